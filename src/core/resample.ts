@@ -1,0 +1,170 @@
+import {
+  type Affine,
+  composeAffines,
+  emptyVolume,
+  type Grid,
+  invertAffine,
+  refineGrid,
+  subGrid,
+  transformPoint,
+  type Volume,
+  type VoxelArray,
+  vec3,
+  voxelCount,
+  voxelSizeMm,
+} from "./grid.ts";
+
+/** For each target index along one axis: the source offsets that it overlaps, and by what fraction of its own width. */
+interface AxisOverlaps {
+  first: Int32Array;
+  offsets: Int32Array;
+  weights: Float64Array;
+}
+
+/** Takes one source value's share of one target voxel. */
+type Deposit = (targetIndex: number, value: number, fraction: number) => void;
+
+/** A tilt is ignored while it moves no voxel by more than this fraction of a source voxel. */
+const TILT_TOLERANCE_VOXELS = 0.02;
+/** Oblique grids are point-sampled: twice per source voxel, within these limits per target voxel and axis. */
+const OBLIQUE_SAMPLES = { fewest: 2, most: 6 };
+
+function targetToSource(source: Grid, target: Grid): Affine {
+  return composeAffines(invertAffine(source.affine), target.affine);
+}
+
+/** Undefined where the grids are oblique to each other. */
+function axisOverlaps(source: Grid, target: Grid): AxisOverlaps[] | undefined {
+  const toSource = targetToSource(source, target);
+  const strides = [1, source.shape[0], source.shape[0] * source.shape[1]];
+  const overlaps: AxisOverlaps[] = [];
+  for (const [axis, size] of target.shape.entries()) {
+    const along = [0, 1, 2].filter((row) => Math.abs(toSource[row][axis]) * size > TILT_TOLERANCE_VOXELS);
+    if (along.length !== 1) return undefined;
+    const [step, origin] = [toSource[along[0]][axis], toSource[along[0]][3]];
+    const width = Math.abs(step);
+    const first = new Int32Array(size + 1);
+    const offsets: number[] = [];
+    const weights: number[] = [];
+    for (let index = 0; index < size; index++) {
+      const low = origin + step * index + 0.5 - width / 2;
+      const end = Math.min(low + width, source.shape[along[0]]);
+      for (let cell = Math.max(0, Math.floor(low)); cell < end; cell++) {
+        const weight = (Math.min(cell + 1, end) - Math.max(cell, low)) / width;
+        // Header rounding would otherwise leak a trace of each label into its neighbours.
+        if (weight < 1e-5) continue;
+        offsets.push(cell * strides[along[0]]);
+        weights.push(weight);
+      }
+      first[index + 1] = offsets.length;
+    }
+    overlaps.push({ first, offsets: Int32Array.from(offsets), weights: Float64Array.from(weights) });
+  }
+  return overlaps;
+}
+
+/** Deposits each run of equal source values once, which makes label maps and air cheap. */
+function depositAligned(data: VoxelArray, [x, y, z]: AxisOverlaps[], firstTarget: number, deposit: Deposit): void {
+  let target = firstTarget;
+  for (let k = 0; k < z.first.length - 1; k++) {
+    for (let j = 0; j < y.first.length - 1; j++) {
+      for (let i = 0; i < x.first.length - 1; i++, target++) {
+        let runValue = 0;
+        let runFraction = 0;
+        for (let c = z.first[k]; c < z.first[k + 1]; c++) {
+          for (let b = y.first[j]; b < y.first[j + 1]; b++) {
+            const line = z.offsets[c] + y.offsets[b];
+            const lineWeight = z.weights[c] * y.weights[b];
+            for (let a = x.first[i], end = x.first[i + 1]; a < end; a++) {
+              const value = data[line + x.offsets[a]];
+              if (value !== runValue) {
+                if (runFraction > 0) deposit(target, runValue, runFraction);
+                runValue = value;
+                runFraction = 0;
+              }
+              runFraction += lineWeight * x.weights[a];
+            }
+          }
+        }
+        if (runFraction > 0) deposit(target, runValue, runFraction);
+      }
+    }
+  }
+}
+
+function depositOverlaps(source: Volume<VoxelArray>, target: Grid, deposit: Deposit): void {
+  const aligned = axisOverlaps(source, target);
+  if (aligned) {
+    depositAligned(source.data, aligned, 0, deposit);
+    return;
+  }
+  const finestMm = Math.min(...voxelSizeMm(source));
+  const factors = vec3((axis) =>
+    Math.min(
+      OBLIQUE_SAMPLES.most,
+      Math.max(OBLIQUE_SAMPLES.fewest, Math.ceil((2 * voxelSizeMm(target)[axis]) / finestMm)),
+    ),
+  );
+  const [nx, ny, nz] = target.shape;
+  const depositInside: Deposit = (index, value, fraction) => {
+    if (!Number.isNaN(value)) deposit(index, value, fraction);
+  };
+  for (let k = 0; k < nz; k++) {
+    const slice = subGrid(target, { start: [0, 0, k], shape: [nx, ny, 1] });
+    const samples = sampleNearest(source, refineGrid(slice, factors), Number.NaN);
+    depositAligned(samples.data, axisOverlaps(samples, slice) as AxisOverlaps[], k * nx * ny, depositInside);
+  }
+}
+
+/** The value of the source voxel that holds each target voxel's centre. */
+export function sampleNearest(source: Volume<VoxelArray>, target: Grid, outside: number = 0): Volume {
+  const toSource = targetToSource(source, target);
+  const [[stepX], [stepY], [stepZ]] = toSource;
+  const [nx, ny, nz] = source.shape;
+  const result = emptyVolume(target);
+  let index = 0;
+  for (let k = 0; k < target.shape[2]; k++) {
+    for (let j = 0; j < target.shape[1]; j++) {
+      const [x0, y0, z0] = transformPoint(toSource, [0, j, k]);
+      for (let i = 0; i < target.shape[0]; i++) {
+        const x = Math.floor(x0 + stepX * i + 0.5);
+        const y = Math.floor(y0 + stepY * i + 0.5);
+        const z = Math.floor(z0 + stepZ * i + 0.5);
+        const isInside = x >= 0 && y >= 0 && z >= 0 && x < nx && y < ny && z < nz;
+        result.data[index++] = isInside ? source.data[x + nx * (y + ny * z)] : outside;
+      }
+    }
+  }
+  return result;
+}
+
+/**
+ * The mean of `convert(value)` over each target voxel, counting space outside the source as zero.
+ * It conserves totals and never overshoots, which interpolation does not promise.
+ */
+export function averageOnto(
+  source: Volume<VoxelArray>,
+  target: Grid,
+  convert: (value: number) => number = (value) => value,
+): Volume {
+  const result = emptyVolume(target);
+  depositOverlaps(source, target, (index, value, fraction) => {
+    result.data[index] += convert(value) * fraction;
+  });
+  return result;
+}
+
+/** The fraction of each target voxel that each label fills, for the labels other than 0 that reach the target. */
+export function labelFractions(labels: Volume<VoxelArray>, target: Grid): Map<number, Float32Array> {
+  const fractions = new Map<number, Float32Array>();
+  depositOverlaps(labels, target, (index, label, fraction) => {
+    if (label === 0) return;
+    let data = fractions.get(label);
+    if (!data) {
+      data = new Float32Array(voxelCount(target));
+      fractions.set(label, data);
+    }
+    data[index] += fraction;
+  });
+  return fractions;
+}
