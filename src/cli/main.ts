@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+// Files named *-commands.ts only declare options, and import their work when it runs, so that --help starts at once.
+import { Command, CommanderError } from "commander";
+import { InputError } from "../core/errors.ts";
+import { VERSION } from "../core/results.ts";
+import { clearProgress, printable } from "./terminal.ts";
+
+const program = new Command("unspill")
+  .description("True tracer activity in structures too small for a SPECT or PET scanner to resolve.")
+  .version(VERSION)
+  .exitOverride();
+
+program.command("spect").description("reconstruct SPECT projections and quantify lesions");
+
+program.command("pet").description("quantify dynamic brain PET");
+
+program.command("simulate").description("write a study with known truth");
+
+try {
+  await program.parseAsync();
+  clearProgress();
+} catch (error) {
+  clearProgress();
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else if (error instanceof InputError) {
+    console.error(`error: ${printable(error.message)}`);
+    process.exitCode = 2;
+  } else {
+    console.error(error);
+    process.exitCode = 1;
+  }
+}

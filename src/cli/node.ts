@@ -1,0 +1,3 @@
+// The `unspill/node` entry point: files on disk, for library users in Node.
+export { Inputs } from "./inputs.ts";
+export { writeOutputs } from "./outputs.ts";

@@ -1,0 +1,37 @@
+import { mkdir, mkdtemp, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { InputError } from "../core/errors.ts";
+import type { OutputFiles } from "../formats/input-file.ts";
+import type { Inputs } from "./inputs.ts";
+
+async function refuseUnsafeTargets(paths: string[], inputs?: Inputs): Promise<void> {
+  const inputPaths = new Set(await Promise.all([...(inputs?.roles.keys() ?? [])].map((path) => realpath(path))));
+  for (const path of paths) {
+    const status = await stat(path).catch(() => undefined);
+    if (status && !status.isFile()) throw new InputError(`Cannot write ${path}: it exists and is not a file.`);
+    if (status && inputPaths.has(await realpath(path))) {
+      throw new InputError(`Writing ${path} would replace an input. Choose another --out.`);
+    }
+  }
+}
+
+/** Writes every file in a hidden folder first and then moves them into place, so a failure leaves no partial output. */
+export async function writeOutputs(folder: string, files: OutputFiles, inputs?: Inputs): Promise<void> {
+  const names = Object.keys(files);
+  await refuseUnsafeTargets(
+    names.map((name) => join(folder, name)),
+    inputs,
+  );
+  let staging: string | undefined;
+  try {
+    await mkdir(folder, { recursive: true });
+    staging = await mkdtemp(join(folder, ".unspill-"));
+    for (const [index, name] of names.entries()) await writeFile(join(staging, `${index}`), files[name]);
+    for (const name of names) await mkdir(dirname(join(folder, name)), { recursive: true });
+    for (const [index, name] of names.entries()) await rename(join(staging, `${index}`), join(folder, name));
+  } catch (cause) {
+    throw new InputError(`Cannot write to ${folder}: ${(cause as Error).message}`, { cause });
+  } finally {
+    if (staging) await rm(staging, { recursive: true, force: true });
+  }
+}

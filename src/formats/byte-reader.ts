@@ -1,0 +1,64 @@
+import { InputError } from "../core/errors.ts";
+import type { InputFile } from "./input-file.ts";
+
+type Bytes = Uint8Array<ArrayBuffer>;
+
+/** Takes exact byte counts from a stream, so that a large or compressed file is never held whole. */
+export class ByteReader {
+  readonly #name: string;
+  readonly #reader: ReadableStreamDefaultReader<Bytes>;
+  #pending: Bytes = new Uint8Array(0);
+
+  constructor(name: string, stream: ReadableStream<Bytes>) {
+    this.#name = name;
+    this.#reader = stream.getReader();
+  }
+
+  /** Decompresses on the way when the name ends in .gz. */
+  static open(file: InputFile): ByteReader {
+    return new ByteReader(file.name, /\.gz$/i.test(file.name) ? gunzip(file.stream()) : file.stream());
+  }
+
+  async read(length: number): Promise<Bytes> {
+    const bytes = new Uint8Array(length);
+    for (let filled = 0; filled < length; ) {
+      if (this.#pending.length === 0) {
+        const chunk = await this.#nextChunk();
+        if (!chunk) throw new InputError(`${this.#name} ends early: it holds less data than its header describes.`);
+        this.#pending = chunk;
+      }
+      const part = this.#pending.subarray(0, length - filled);
+      bytes.set(part, filled);
+      filled += part.length;
+      this.#pending = this.#pending.subarray(part.length);
+    }
+    return bytes;
+  }
+
+  /** Call after the last read: gzip checks its checksum only at the end of the stream. */
+  async finish(): Promise<void> {
+    await this.#nextChunk();
+    await this.cancel();
+  }
+
+  async cancel(): Promise<void> {
+    await this.#reader.cancel().catch(() => {});
+  }
+
+  async #nextChunk(): Promise<Bytes | undefined> {
+    try {
+      return (await this.#reader.read()).value;
+    } catch (cause) {
+      throw new InputError(`${this.#name} is damaged, cut short or not compressed as its name says.`, { cause });
+    }
+  }
+}
+
+export function gunzip(stream: ReadableStream<Bytes>): ReadableStream<Bytes> {
+  return stream.pipeThrough(new DecompressionStream("gzip"));
+}
+
+export async function gzip(bytes: Bytes): Promise<Bytes> {
+  const compressed = new Blob([bytes]).stream().pipeThrough(new CompressionStream("gzip"));
+  return new Uint8Array(await new Response(compressed).arrayBuffer());
+}

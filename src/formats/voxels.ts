@@ -1,0 +1,44 @@
+import { InputError } from "../core/errors.ts";
+import { affineDeterminant, type Grid, type VoxelArray, voxelCount, voxelSizeMm } from "../core/grid.ts";
+
+/** A whole-body CT at 1024 × 1024 × 1000 fits. */
+export const MOST_VOXELS: number = 2 ** 30;
+
+export interface VoxelType {
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): VoxelArray | BigInt64Array | BigUint64Array;
+  BYTES_PER_ELEMENT: number;
+}
+
+/** Takes over `bytes`, which it may reorder. 64-bit integers, which NumPy writes labels as, come back as floats. */
+export function decodeVoxels(bytes: Uint8Array<ArrayBuffer>, Type: VoxelType, isLittleEndian: boolean): VoxelArray {
+  const width = Type.BYTES_PER_ELEMENT;
+  const aligned = bytes.byteOffset % width === 0 ? bytes : new Uint8Array(bytes);
+  const values = new Type(aligned.buffer, aligned.byteOffset, aligned.length / width);
+  if (!isLittleEndian) {
+    // Reversing the bytes swaps each value and their order; reversing the values restores the order.
+    aligned.reverse();
+    values.reverse();
+  }
+  const isWide = values instanceof BigInt64Array || values instanceof BigUint64Array;
+  return isWide ? Float64Array.from({ length: values.length }, (_, index) => Number(values[index])) : values;
+}
+
+export function rescaleVoxels(values: VoxelArray, slope: number, intercept: number): VoxelArray {
+  if (slope === 1 && intercept === 0) return values;
+  const scaled = new Float32Array(values.length);
+  for (let index = 0; index < scaled.length; index++) scaled[index] = values[index] * slope + intercept;
+  return scaled;
+}
+
+/** Refuses a header's grid before anything is allocated for it. */
+export function checkGrid(name: string, grid: Grid): Grid {
+  if (!grid.shape.every((size) => Number.isInteger(size) && size > 0) || voxelCount(grid) > MOST_VOXELS) {
+    throw new InputError(`${name} claims ${grid.shape.join(" × ")} voxels; a volume holds 1 to ${MOST_VOXELS}.`);
+  }
+  const sizes = voxelSizeMm(grid);
+  const squareness = Math.abs(affineDeterminant(grid.affine)) / (sizes[0] * sizes[1] * sizes[2]);
+  if (!grid.affine.flat().every(Number.isFinite) || !(squareness > 0.1)) {
+    throw new InputError(`${name} has no usable voxel size or orientation in its header.`);
+  }
+  return grid;
+}
