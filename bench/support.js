@@ -1,0 +1,42 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const REPORT_PEAK = `data:text/javascript,process.on("exit",()=>console.error("peakKb",process.resourceUsage().maxRSS))`;
+
+/** Benchmarks run on two threads, as the peers do. */
+export const THREADS = 2;
+
+/** Runs the built command, and returns the median wall time and the highest resident memory over `repeats` runs. */
+export function timeCommand(words, repeats = 3) {
+  const runs = Array.from({ length: repeats }, () => {
+    const start = performance.now();
+    const run = spawnSync(process.execPath, ["--import", REPORT_PEAK, COMMAND, ...words.map(String)], {
+      encoding: "utf8",
+    });
+    if (run.status !== 0) throw new Error(`unspill ${words.join(" ")} failed:\n${run.stderr}`);
+    return { seconds: (performance.now() - start) / 1000, peakMb: Number(/peakKb (\d+)/.exec(run.stderr)[1]) / 1024 };
+  });
+  const seconds = runs.map((run) => run.seconds).sort((a, b) => a - b)[Math.floor(repeats / 2)];
+  return { seconds, peakMb: Math.max(...runs.map((run) => run.peakMb)) };
+}
+
+/** The JSON that a Python script prints, or undefined where the peer is not installed. */
+export function runPeer(...words) {
+  const run = spawnSync(process.env.UNSPILL_BENCH_PYTHON ?? "python3", words, { encoding: "utf8" });
+  if (run.status === 0) return JSON.parse(run.stdout);
+  console.error(`Peer skipped: ${run.error?.message ?? run.stderr.trim().split("\n").at(-1)}`);
+  return undefined;
+}
+
+export async function withScratchFolder(work) {
+  const folder = mkdtempSync(join(tmpdir(), "unspill-bench-"));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
