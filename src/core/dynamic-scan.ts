@@ -1,0 +1,33 @@
+import type { Grid } from "./grid.ts";
+
+/** A dynamic PET scan, whatever file it came from. Times are seconds from the start of the injection. */
+export interface DynamicScan extends Grid {
+  /** In time order. Frames never overlap, but there may be gaps between them. */
+  frameStartSeconds: number[];
+  frameDurationSeconds: number[];
+  /** As the file names it, such as "FDG". */
+  tracer?: string;
+  /** As the file names it, such as "F18". */
+  radionuclide?: string;
+  isDecayCorrected: boolean;
+  /** The time that decay-corrected frames refer to: 0 is the injection. */
+  decayReferenceSeconds: number;
+  warnings: string[];
+  /** Bq/mL, in time order. Each call reads from the start, and each array is the caller's to keep or change. */
+  frames(): AsyncGenerator<Float32Array>;
+}
+
+export type FrameTimes = Pick<DynamicScan, "frameStartSeconds" | "frameDurationSeconds">;
+
+export interface DynamicScanOptions {
+  /** Seconds from the injection to the start of the first frame. Default: what the file says. */
+  scanStartSeconds?: number;
+}
+
+export function frameEndSeconds({ frameStartSeconds, frameDurationSeconds }: FrameTimes): number[] {
+  return frameStartSeconds.map((start, frame) => start + frameDurationSeconds[frame]);
+}
+
+export function frameMiddleSeconds({ frameStartSeconds, frameDurationSeconds }: FrameTimes): number[] {
+  return frameStartSeconds.map((start, frame) => start + frameDurationSeconds[frame] / 2);
+}
