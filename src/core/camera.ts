@@ -1,0 +1,23 @@
+export interface Collimator {
+  holeLengthMm: number;
+  /** Across the flats of a hexagonal hole. */
+  holeDiameterMm: number;
+  septalThicknessMm: number;
+}
+
+/** A camera file's contents. The response comes from `psf`, or else from `collimator` with `intrinsicFwhmMm`. */
+export interface Camera {
+  collimator?: Collimator;
+  intrinsicFwhmMm?: number;
+  /** σ = sigmaSlope · distance from the face + sigmaAtFaceMm. */
+  psf?: { sigmaSlope: number; sigmaAtFaceMm: number };
+  photopeakKeV?: number;
+  /** Of one head, in air, in the photopeak window. */
+  sensitivityCpsPerMBq?: number;
+  /** Overrides an Interfile dialect's convention. */
+  angleZero?: "posterior" | "anterior";
+  /** Of the NaI crystal. */
+  crystalThicknessMm?: number;
+  /** FWHM at 140.5 keV. */
+  energyResolutionPercent?: number;
+}
