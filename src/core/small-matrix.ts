@@ -1,0 +1,34 @@
+// For the few unknowns of a curve fit, solved thousands of times a second, where a matrix library's objects cost more
+// than the arithmetic.
+
+export function dot(a: number[], b: number[]): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
+}
+
+/** Factors a symmetric matrix once, to solve it for any right side. Undefined unless it is positive definite. */
+export function choleskySolver(matrix: number[][]): ((rightSide: number[]) => number[]) | undefined {
+  const size = matrix.length;
+  const factor = matrix.map((row) => row.slice());
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j++) {
+      let rest = factor[i][j];
+      for (let k = 0; k < j; k++) rest -= factor[i][k] * factor[j][k];
+      if (i === j && !(rest > 1e-13 * matrix[i][i])) return undefined;
+      factor[i][j] = i === j ? Math.sqrt(rest) : rest / factor[j][j];
+    }
+  }
+  return (rightSide) => {
+    const x = rightSide.slice();
+    for (let i = 0; i < size; i++) {
+      for (let k = 0; k < i; k++) x[i] -= factor[i][k] * x[k];
+      x[i] /= factor[i][i];
+    }
+    for (let i = size - 1; i >= 0; i--) {
+      for (let k = i + 1; k < size; k++) x[i] -= factor[k][i] * x[k];
+      x[i] /= factor[i][i];
+    }
+    return x;
+  };
+}
