@@ -5,7 +5,7 @@ import type { OutputFiles } from "../formats/input-file.ts";
 import type { Inputs } from "./inputs.ts";
 
 async function refuseUnsafeTargets(paths: string[], inputs?: Inputs): Promise<void> {
-  const inputPaths = new Set(await Promise.all([...(inputs?.roles.keys() ?? [])].map((path) => realpath(path))));
+  const inputPaths = new Set(await Promise.all((inputs?.paths() ?? []).map((path) => realpath(path))));
   for (const path of paths) {
     const status = await stat(path).catch(() => undefined);
     if (status && !status.isFile()) throw new InputError(`Cannot write ${path}: it exists and is not a file.`);

@@ -35,6 +35,8 @@ export interface ProjectionScan {
   angleZero?: "posterior" | "anterior";
   /** False where neither the format nor the header's dialect settles `angleZero`. */
   isAngleZeroCertain?: boolean;
+  /** True where this kind of file's position and angles were never checked on a real one: compare them with the CT. */
+  isGeometryUnchecked?: boolean;
   secondsPerView?: number;
   /** When each view began, from the start of the scan. Heads acquire together, so this is not the view order. */
   viewStartSeconds?: number[];

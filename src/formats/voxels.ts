@@ -42,3 +42,8 @@ export function checkGrid(name: string, grid: Grid): Grid {
   }
   return grid;
 }
+
+export function fitsUint16(values: VoxelArray): boolean {
+  for (let index = 0; index < values.length; index++) if (values[index] !== (values[index] & 0xffff)) return false;
+  return true;
+}

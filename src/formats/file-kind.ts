@@ -1,0 +1,17 @@
+import type { InputFile } from "./input-file.ts";
+
+export type FileKind = "dicom" | "ecat" | "interfile" | "nifti" | "nrrd";
+
+export const SNIFF_BYTES: number = 512;
+
+/** Told by content, because DICOM files often have no extension and Interfile has a dozen. A folder counts as DICOM. */
+export async function fileKind(file: InputFile): Promise<FileKind | undefined> {
+  if (file.contents) return "dicom";
+  if (/\.nii(\.gz)?$/i.test(file.name)) return "nifti";
+  if (/\.v\.gz$/i.test(file.name)) return "ecat";
+  const start = String.fromCharCode(...(await file.bytes(0, SNIFF_BYTES)));
+  if (start.startsWith("DICM", 128)) return "dicom";
+  if (start.startsWith("NRRD")) return "nrrd";
+  if (start.startsWith("MATRIX7")) return "ecat";
+  return /^\W*INTERFILE\s*:=/im.test(start) ? "interfile" : undefined;
+}
