@@ -11,3 +11,6 @@ export { encodeInterfileProjections } from "./formats/interfile/write-projection
 export { encodeNifti, encodeNiftiGz, openNifti } from "./formats/nifti.ts";
 export { readProjections } from "./formats/projections.ts";
 export { readVolume } from "./formats/volume.ts";
+export type { HeadMovement, PetSimulationOptions, PetSimulationSettings } from "./pet/simulation/options.ts";
+export { type PetStudy, type PetTruth, simulatePetStudy } from "./pet/simulation/simulate.ts";
+export { encodePetStudy, simulatePet } from "./pet/simulation/study-files.ts";

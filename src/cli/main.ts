@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
+import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
 import { clearProgress, printable } from "./terminal.ts";
 
 const program = new Command("unspill")
@@ -14,7 +15,8 @@ program.command("spect").description("reconstruct SPECT projections and quantify
 
 program.command("pet").description("quantify dynamic brain PET");
 
-program.command("simulate").description("write a study with known truth");
+const simulate = program.command("simulate").description("write a study with known truth");
+addSimulatePetCommand(simulate);
 
 try {
   await program.parseAsync();

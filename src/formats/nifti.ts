@@ -132,8 +132,12 @@ export async function readNifti(file: InputFile): Promise<Volume<VoxelArray>> {
   return { shape, affine, data };
 }
 
-/** A NIfTI-1 file. `data` may hold several frames, one after another. */
-export function encodeNifti(volume: Volume<VoxelArray>, description: string = ""): Uint8Array<ArrayBuffer> {
+/** A NIfTI-1 file. `data` may hold several frames, one after another. Readers multiply it by `slope`. */
+export function encodeNifti(
+  volume: Volume<VoxelArray>,
+  description: string = "",
+  slope: number = 1,
+): Uint8Array<ArrayBuffer> {
   const { data, shape } = volume;
   const bytes = new Uint8Array(FIRST_VOXEL_BYTE + data.byteLength);
   const shorts = (offset: number, values: number[]): void =>
@@ -150,7 +154,7 @@ export function encodeNifti(volume: Volume<VoxelArray>, description: string = ""
   shorts(FIELD.bitpix, [8 * data.BYTES_PER_ELEMENT]);
   floats(FIELD.pixdim, [1, ...voxelSizeMm(volume), 1, 1, 1, 1]);
   floats(FIELD.voxOffset, [FIRST_VOXEL_BYTE]);
-  floats(FIELD.sclSlope, [1]);
+  floats(FIELD.sclSlope, [slope]);
   bytes[FIELD.xyztUnits] = NIFTI1.UNITS_MM | NIFTI1.UNITS_SEC;
   new TextEncoder().encodeInto(description, bytes.subarray(FIELD.descrip, FIELD.descrip + 79));
   shorts(FIELD.sformCode, [NIFTI1.XFORM_SCANNER_ANAT]);

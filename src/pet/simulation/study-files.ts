@@ -1,0 +1,103 @@
+import type { DynamicScan } from "../../core/dynamic-scan.ts";
+import { voxelCount } from "../../core/grid.ts";
+import { gzip } from "../../formats/byte-reader.ts";
+import type { OutputFiles } from "../../formats/input-file.ts";
+import { encodeNifti, encodeNiftiGz } from "../../formats/nifti.ts";
+import { encodeJson, encodeTsv } from "../../formats/results-files.ts";
+import type { PetSimulationOptions } from "./options.ts";
+import { type PetStudy, type SimulatedBlood, simulatePetStudy } from "./simulate.ts";
+
+const INT16_LIMIT = 32767;
+
+function largestMagnitude(frame: Float32Array): number {
+  let largest = 0;
+  for (let voxel = 0; voxel < frame.length; voxel++) largest = Math.max(largest, Math.abs(frame[voxel]));
+  return largest;
+}
+
+function quantise(frame: Float32Array, slope: number, target: Int16Array): void {
+  for (let voxel = 0; voxel < frame.length; voxel++) target[voxel] = Math.floor(frame[voxel] / slope + 0.5);
+}
+
+/** Sixteen bits with one slope, as scanners store them. The slope is a whole number of Bq/mL. */
+async function encodeScan(scan: DynamicScan): Promise<Uint8Array<ArrayBuffer>> {
+  let largest = 1;
+  for await (const frame of scan.frames()) largest = Math.max(largest, largestMagnitude(frame));
+  const slope = Math.ceil(largest / INT16_LIMIT);
+  const data = new Int16Array(voxelCount(scan) * scan.frameStartSeconds.length);
+  let start = 0;
+  for await (const frame of scan.frames()) {
+    quantise(frame, slope, data.subarray(start));
+    start += frame.length;
+  }
+  return gzip(encodeNifti({ shape: scan.shape, affine: scan.affine, data }, "", slope));
+}
+
+function sidecar(scan: DynamicScan): string {
+  return encodeJson({
+    TracerName: scan.tracer,
+    TracerRadionuclide: scan.radionuclide,
+    Units: "Bq/mL",
+    InjectedRadioactivity: 140,
+    InjectedRadioactivityUnits: "MBq",
+    ModeOfAdministration: "bolus",
+    TimeZero: "12:00:00",
+    ScanStart: 0,
+    InjectionStart: 0,
+    ImageDecayCorrected: scan.isDecayCorrected,
+    ImageDecayCorrectionTime: scan.decayReferenceSeconds,
+    FrameTimesStart: scan.frameStartSeconds,
+    FrameDuration: scan.frameDurationSeconds,
+  });
+}
+
+function bloodFiles(stem: string, { plasma, wholeBlood }: SimulatedBlood): OutputFiles {
+  const units = { time: "s", plasma_radioactivity: "Bq/mL", whole_blood_radioactivity: "Bq/mL" };
+  const rows = plasma.timesSeconds.map((seconds, sample) =>
+    [seconds, plasma.values[sample], wholeBlood.values[sample]].map((value) => Number(value.toFixed(2))),
+  );
+  const columns = Object.fromEntries(Object.entries(units).map(([column, unit]) => [column, { Units: unit }]));
+  return { [`${stem}.tsv`]: encodeTsv(Object.keys(units), rows), [`${stem}.json`]: encodeJson(columns) };
+}
+
+function truthJson({ settings, truth }: PetStudy): string {
+  return encodeJson({
+    carotidDiameterMm: settings.carotidDiameterMm,
+    imageFwhmMm: truth.imageFwhmMm,
+    glucoseMmolPerL: truth.glucoseMmolPerL,
+    lumpedConstant: truth.lumpedConstant,
+    tStarMin: truth.tStarMinutes,
+    units: { ki: "mL/cm3/min", cmrglc: "umol/100 cm3/min", plasmaFrameMeans: "Bq/mL", frameMeans: "Bq/mL" },
+    plasmaFrameMeans: truth.plasmaFrameMeans,
+    regions: Object.fromEntries(truth.regions.map(({ label, ...region }) => [label, region])),
+    settings,
+  });
+}
+
+/** The files that `pet quantify` reads, and the truth under `truth/`. */
+export async function encodePetStudy(study: PetStudy): Promise<OutputFiles> {
+  const { scan, truth } = study;
+  const [pet, regions, carotids, veins, angiogram] = await Promise.all([
+    encodeScan(scan),
+    ...[study.regions, truth.carotids, truth.veins, truth.angiogramMask].map((mask) => encodeNiftiGz(mask)),
+  ]);
+  return {
+    "pet.nii.gz": pet,
+    "pet.json": sidecar(scan),
+    "regions.nii.gz": regions,
+    "regions.tsv": encodeTsv(["index", "name"], [...study.regionNames]),
+    ...bloodFiles("venous_blood", study.venousBlood),
+    "truth/carotids.nii.gz": carotids,
+    "truth/veins.nii.gz": veins,
+    "truth/angiogram-mask.nii.gz": angiogram,
+    ...bloodFiles("truth/arterial_blood", truth.arterialBlood),
+    "truth/truth.json": truthJson(study),
+  };
+}
+
+/** What `unspill simulate pet` writes. */
+export async function simulatePet(options: PetSimulationOptions = {}): Promise<OutputFiles> {
+  const study = await simulatePetStudy(options);
+  options.onProgress?.("Compressing", 0);
+  return encodePetStudy(study);
+}
