@@ -109,7 +109,8 @@ export async function simulatePetStudy(options: PetSimulationOptions = {}): Prom
     }
     const reconstruct = createReconstructor(workspace, scanner, settings.matrix);
     for await (const frame of acquireFrames(workspace, reconstruct, scanned, settings, random)) {
-      onProgress?.("Reconstructing", frames.push(frame) / PAPER_FRAMES.frameStartSeconds.length);
+      frames.push(frame);
+      onProgress?.("Reconstructing", frames.length / PAPER_FRAMES.frameStartSeconds.length);
     }
     return trueRegions(reconstruct, still, regions, kinetics);
   });
