@@ -11,6 +11,14 @@ export { encodeInterfileProjections } from "./formats/interfile/write-projection
 export { encodeNifti, encodeNiftiGz, openNifti } from "./formats/nifti.ts";
 export { readProjections } from "./formats/projections.ts";
 export { readVolume } from "./formats/volume.ts";
+export { type QuantifyPetOptions, quantifyPet } from "./pet/quantify.ts";
+export type { PetQuantification, PetResults } from "./pet/results.ts";
+export { type DynamicImage, extractForeground, type Foreground } from "./pet/segmentation/foreground.ts";
+export { segmentKmeans } from "./pet/segmentation/kmeans.ts";
+export { type LmaSegmentation, segmentLma } from "./pet/segmentation/lma.ts";
+export type { ClusterOptions } from "./pet/segmentation/restarts.ts";
+export { segmentSca } from "./pet/segmentation/sca.ts";
 export type { HeadMovement, PetSimulationOptions, PetSimulationSettings } from "./pet/simulation/options.ts";
 export { type PetStudy, type PetTruth, simulatePetStudy } from "./pet/simulation/simulate.ts";
 export { encodePetStudy, simulatePet } from "./pet/simulation/study-files.ts";
+export { petFiles } from "./report/pet-files.ts";

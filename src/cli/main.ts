@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
+import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
 import { clearProgress, printable } from "./terminal.ts";
 
@@ -13,7 +14,8 @@ const program = new Command("unspill")
 
 program.command("spect").description("reconstruct SPECT projections and quantify lesions");
 
-program.command("pet").description("quantify dynamic brain PET");
+const pet = program.command("pet").description("quantify dynamic brain PET");
+addPetQuantifyCommand(pet);
 
 const simulate = program.command("simulate").description("write a study with known truth");
 addSimulatePetCommand(simulate);

@@ -12,6 +12,8 @@ export interface DynamicScan extends Grid {
   isDecayCorrected: boolean;
   /** The time that decay-corrected frames refer to: 0 is the injection. */
   decayReferenceSeconds: number;
+  /** Where the study's clock starts, if not at the injection: BIDS counts blood times from its TimeZero. */
+  timeZeroSeconds?: number;
   warnings: string[];
   /** Bq/mL, in time order. Each call reads from the start, and each array is the caller's to keep or change. */
   frames(): AsyncGenerator<Float32Array>;

@@ -130,3 +130,8 @@ export function boundsMm({ shape, affine }: Grid): { lowMm: Vec3; highMm: Vec3 }
 export function distanceMm(from: Vec3, to: Vec3): number {
   return Math.hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
 }
+
+/** The centre of the voxel at `index` in a volume's data. */
+export function voxelCentreMm({ shape: [nx, ny], affine }: Grid, index: number): Vec3 {
+  return transformPoint(affine, [index % nx, Math.floor(index / nx) % ny, Math.floor(index / (nx * ny))]);
+}

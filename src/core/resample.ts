@@ -168,3 +168,64 @@ export function labelFractions(labels: Volume<VoxelArray>, target: Grid): Map<nu
   });
   return fractions;
 }
+
+/** Trilinear interpolation at each target voxel's centre. Edge voxels extend to their outer faces; beyond is zero. */
+export function sampleLinear(source: Volume<VoxelArray>, target: Grid): Volume {
+  const toSource = targetToSource(source, target);
+  const [[stepX], [stepY], [stepZ]] = toSource;
+  const { data } = source;
+  const [nx, ny, nz] = source.shape;
+  const result = emptyVolume(target);
+  const along = (start: number, step: number, share: number): number =>
+    data[start] + share * (data[start + step] - data[start]);
+  let index = 0;
+  for (let k = 0; k < target.shape[2]; k++) {
+    for (let j = 0; j < target.shape[1]; j++) {
+      const [x0, y0, z0] = transformPoint(toSource, [0, j, k]);
+      for (let i = 0; i < target.shape[0]; i++, index++) {
+        const x = x0 + stepX * i;
+        const y = y0 + stepY * i;
+        const z = z0 + stepZ * i;
+        if (x < -0.5 || y < -0.5 || z < -0.5 || x > nx - 0.5 || y > ny - 0.5 || z > nz - 0.5) continue;
+        const start = (x | 0) + nx * ((y | 0) + ny * (z | 0));
+        const dx = x > 0 && x < nx - 1 ? 1 : 0;
+        const dy = y > 0 && y < ny - 1 ? nx : 0;
+        const dz = z > 0 && z < nz - 1 ? nx * ny : 0;
+        const fx = x - (x | 0);
+        const fy = y - (y | 0);
+        const fz = z - (z | 0);
+        const near = (1 - fy) * along(start, dx, fx) + fy * along(start + dy, dx, fx);
+        const far = (1 - fy) * along(start + dz, dx, fx) + fy * along(start + dz + dy, dx, fx);
+        result.data[index] = (1 - fz) * near + fz * far;
+      }
+    }
+  }
+  return result;
+}
+
+/** Voxels of a grid, each with a weight. A voxel may be listed more than once. */
+export interface WeightedVoxels {
+  voxels: Int32Array;
+  weights: Float32Array;
+}
+
+/** As `labelFractions`, but listing only the voxels that each label reaches, which suits an atlas of many labels. */
+export function labelVoxels(labels: Volume<VoxelArray>, target: Grid): Map<number, WeightedVoxels> {
+  const counts = new Map<number, number>();
+  depositOverlaps(labels, target, (_, label) => {
+    if (label) counts.set(label, (counts.get(label) ?? 0) + 1);
+  });
+  const lists = new Map(
+    Array.from(counts, ([label, count]) => [
+      label,
+      { voxels: new Int32Array(count), weights: new Float32Array(count), filled: 0 },
+    ]),
+  );
+  depositOverlaps(labels, target, (index, label, fraction) => {
+    const list = label && lists.get(label);
+    if (!list) return;
+    list.voxels[list.filled] = index;
+    list.weights[list.filled++] = fraction;
+  });
+  return lists;
+}

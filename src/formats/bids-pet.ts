@@ -2,6 +2,7 @@ import { range, sort } from "d3-array";
 import { z } from "zod";
 import type { DynamicScan, FrameTimes } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
+import { becquerelsPerMlPer } from "../core/units.ts";
 import { fileStem, type InputFile, readText } from "./input-file.ts";
 import { type NiftiImage, openNifti } from "./nifti.ts";
 
@@ -92,7 +93,12 @@ export async function openBidsPet(file: InputFile): Promise<DynamicScan> {
   const frameDurationSeconds = order.map((frame) => sidecar.FrameDuration[frame]);
   const starts = order.map((frame) => sidecar.FrameTimesStart[frame]);
   checkFrameTimes({ frameStartSeconds: starts, frameDurationSeconds }, name);
-  if (!/^bq\/ml$/i.test(sidecar.Units)) throw new InputError(`Units in ${name} is "${sidecar.Units}", not Bq/mL.`);
+  const scale = becquerelsPerMlPer(sidecar.Units);
+  if (!scale) {
+    throw new InputError(
+      `Units in ${name} is "${sidecar.Units}", but must be a concentration, such as Bq/mL or kBq/mL.`,
+    );
+  }
   const { InjectionStart: injection = 0, ImageDecayCorrected: isDecayCorrected = true } = sidecar;
   const warnings = [];
   if (sidecar.InjectionStart === undefined) {
@@ -110,7 +116,8 @@ export async function openBidsPet(file: InputFile): Promise<DynamicScan> {
     radionuclide: sidecar.TracerRadionuclide,
     isDecayCorrected,
     decayReferenceSeconds: (sidecar.ImageDecayCorrectionTime ?? 0) - injection,
+    timeZeroSeconds: 0 - injection,
     warnings,
-    frames: () => framesInOrder(image, order, 1),
+    frames: () => framesInOrder(image, order, scale),
   };
 }

@@ -1,9 +1,8 @@
 import type { DynamicScan, DynamicScanOptions } from "../core/dynamic-scan.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
+import { SECONDS_PER_DAY } from "../core/units.ts";
 import { openBidsPet } from "./bids-pet.ts";
 import type { InputFile } from "./input-file.ts";
-
-const SECONDS_PER_DAY = 86_400;
 
 function openByFormat(file: InputFile): Promise<DynamicScan> {
   if (/\.nii(\.gz)?$/i.test(file.name)) return openBidsPet(file);
@@ -20,5 +19,6 @@ export async function openDynamicPet(file: InputFile, options: DynamicScanOption
     ...scan,
     frameStartSeconds: scan.frameStartSeconds.map((start) => start + shift),
     decayReferenceSeconds: scan.decayReferenceSeconds + shift,
+    timeZeroSeconds: 0,
   };
 }

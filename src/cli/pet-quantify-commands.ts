@@ -1,0 +1,43 @@
+import { type Command, Option } from "commander";
+import { CORRECTION_NAMES, SEGMENTATION_NAMES } from "../pet/methods.ts";
+import { parseNumber, parseNumbers, threadsOption } from "./arguments.ts";
+
+export function addPetQuantifyCommand(pet: Command): void {
+  pet
+    .command("quantify")
+    .description("find the carotids in a dynamic brain scan, recover the input function, and map Ki and CMRglc")
+    .argument("<pet>", "a 4D NIfTI with its BIDS sidecar beside it")
+    .requiredOption("--out <dir>", "folder for the results")
+    .option("--blood <file>", "three or four late venous samples, or a full arterial curve")
+    .option("--labels <labels>", "label map of the regions to report; names come from a .tsv beside it")
+    .option("--glucose <mmol/L>", "plasma glucose; without it there is no CMRglc", parseNumber)
+    .option("--lumped-constant <n>", "for CMRglc (default: 0.65)", parseNumber)
+    .option("--t-star <min>", "start of Patlak's line (default: 15)", parseNumber)
+    .option("--fwhm <x,y,z>", "the image's resolution in mm (default: 6,6,6)", parseNumbers("X,Y,Z"))
+    .option("--plasma-ratio <n>", "plasma over whole blood (default: from the samples, or 1.1 for FDG)", parseNumber)
+    .option(
+      "--parent-fraction <n>",
+      "unchanged tracer in plasma, if constant (default: from the samples, or 1 for FDG)",
+      parseNumber,
+    )
+    .addOption(
+      new Option("--segmentation <method>", "how to find the vessels (default: lma)").choices(SEGMENTATION_NAMES),
+    )
+    .addOption(
+      new Option("--correction <method>", "partial-volume correction (default: chen)").choices(CORRECTION_NAMES),
+    )
+    .option("--vessel-mask <mask>", "your own carotid mask, on any grid")
+    .option("--lower-bound <z>", "take carotids only from above this patient z, in mm", parseNumber)
+    .option("--tracer <name>", "the tracer, where the scan does not name it")
+    .option("--radionuclide <name>", "the radionuclide, where the scan does not name it")
+    .option(
+      "--scan-start <seconds>",
+      "from the injection to the first frame, in place of what the scan says",
+      parseNumber,
+    )
+    .option("--blood-unit <unit>", "activity unit of a blood table that states none, such as kBq/mL")
+    .option("--blood-time-unit <unit>", "time unit of a blood table that states none: s or min")
+    .option("--blood-not-decay-corrected", "each sample is the activity at its own time")
+    .addOption(threadsOption())
+    .action(async (path, options) => (await import("./pet-quantify.ts")).petQuantify(path, options));
+}

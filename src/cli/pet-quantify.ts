@@ -1,0 +1,68 @@
+import type { Vec3 } from "../core/grid.ts";
+import { readBlood } from "../formats/blood-table.ts";
+import { openDynamicPet } from "../formats/dynamic-pet.ts";
+import type { InputFile } from "../formats/input-file.ts";
+import { readLabelNames } from "../formats/label-names.ts";
+import { readVolume } from "../formats/volume.ts";
+import { type QuantifyPetOptions, quantifyPet } from "../pet/quantify.ts";
+import { petFiles } from "../report/pet-files.ts";
+import { petRegionTable, petSummary } from "../report/pet-summary.ts";
+import { Inputs } from "./inputs.ts";
+import { writeOutputs } from "./outputs.ts";
+import { printLine, printTable, printWarnings, showProgress } from "./terminal.ts";
+
+type SameName =
+  | "segmentation"
+  | "correction"
+  | "lumpedConstant"
+  | "plasmaRatio"
+  | "parentFraction"
+  | "tracer"
+  | "radionuclide"
+  | "threads";
+
+interface Flags extends Pick<QuantifyPetOptions, SameName> {
+  out: string;
+  blood?: string;
+  labels?: string;
+  vesselMask?: string;
+  glucose?: number;
+  tStar?: number;
+  fwhm?: Vec3;
+  lowerBound?: number;
+  scanStart?: number;
+  bloodUnit?: string;
+  bloodTimeUnit?: string;
+  bloodNotDecayCorrected?: boolean;
+}
+
+export async function petQuantify(path: string, flags: Flags): Promise<void> {
+  const inputs = new Inputs();
+  const openGiven = async (file: string | undefined, role: string): Promise<InputFile | undefined> =>
+    file === undefined ? undefined : inputs.open(file, role);
+  const scan = await openDynamicPet(await inputs.open(path, "PET"), { scanStartSeconds: flags.scanStart });
+  const blood = await openGiven(flags.blood, "blood samples");
+  const labels = await openGiven(flags.labels, "label map");
+  const vesselMask = await openGiven(flags.vesselMask, "vessel mask");
+  const quantification = await quantifyPet(scan, {
+    ...flags,
+    blood: blood && (await readBlood(blood, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit })),
+    labels: labels && (await readVolume(labels)),
+    labelNames: labels && (await readLabelNames(labels)),
+    vesselMask: vesselMask && (await readVolume(vesselMask)),
+    glucoseMmolPerL: flags.glucose,
+    tStarMinutes: flags.tStar,
+    fwhmMm: flags.fwhm,
+    lowerBoundMm: flags.lowerBound,
+    isBloodDecayCorrected: !flags.bloodNotDecayCorrected,
+    onProgress: showProgress,
+  });
+  const { results } = quantification;
+  results.provenance.inputs = await inputs.checksums();
+  await writeOutputs(flags.out, await petFiles(quantification), inputs);
+
+  for (const line of petSummary(results)) printLine(line);
+  const { columns, rows } = petRegionTable(results);
+  if (rows.length > 0) printTable(columns, rows);
+  printWarnings(results.warnings);
+}

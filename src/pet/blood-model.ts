@@ -1,0 +1,131 @@
+// Carotids hold whole blood, but tissue takes up the unchanged tracer in plasma. This file relates the two.
+import { greatest, maxIndex, mean, sum } from "d3-array";
+import type { BloodSamples } from "../core/blood.ts";
+import { type Curve, interpolate, mapCurve } from "../core/curve.ts";
+import { InputError, requireInRange } from "../core/errors.ts";
+import { isFdg, type PetSettings } from "./settings.ts";
+
+export interface BloodModel {
+  /** Plasma over whole blood. */
+  plasmaRatio: Curve;
+  plasmaRatioSource: "given" | "samples" | "default";
+  parentFraction: Curve;
+  /** Measured, or else derived from plasma. */
+  wholeBlood?: Curve;
+  /** The input function, where the samples are a full arterial curve. */
+  arterial?: Curve;
+  warnings: string[];
+}
+
+const FDG_PLASMA_RATIO = 1.1;
+/** A given ratio that differs from the measured one by more than this share is worth a warning. */
+const RATIO_TOLERANCE = 0.05;
+/** A full arterial curve has this many samples in its first minutes, with the peak among them. */
+const ARTERIAL = { earlySamples: 5, earlySeconds: 180 };
+/** Ratios of samples below this share of their curve's peak are noise from before the bolus. */
+const NEGLIGIBLE_SHARE = 0.002;
+
+const constant = (value: number): Curve => ({ timesSeconds: [0], values: [value] });
+
+export function filterCurve(
+  { timesSeconds, values }: Curve,
+  isKept: (value: number, seconds: number) => boolean,
+): Curve {
+  const kept = [...values.keys()].filter((sample) => isKept(values[sample], timesSeconds[sample]));
+  return { timesSeconds: kept.map((sample) => timesSeconds[sample]), values: kept.map((sample) => values[sample]) };
+}
+
+/** At the numerator's times, where the denominator was measured too. */
+function ratioOf(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
+  if (!numerator || !denominator) return undefined;
+  const { timesSeconds: times, values } = denominator;
+  const least = NEGLIGIBLE_SHARE * values[maxIndex(values)];
+  const paired = filterCurve(
+    numerator,
+    (value, seconds) =>
+      value > 0 &&
+      seconds >= times[0] &&
+      seconds <= times[times.length - 1] &&
+      interpolate(denominator, seconds) > least,
+  );
+  return paired.values.length > 0
+    ? mapCurve(paired, (value, seconds) => value / interpolate(denominator, seconds))
+    : undefined;
+}
+
+function plasmaRatioOf(
+  blood: BloodSamples,
+  settings: PetSettings,
+  warnings: string[],
+): Pick<BloodModel, "plasmaRatio" | "plasmaRatioSource"> {
+  const measured = blood.plasmaRatio ?? ratioOf(blood.plasma, blood.wholeBlood);
+  const typical =
+    measured && requireInRange("The samples' ratio of plasma to whole blood", mean(measured.values) ?? 0, 0.1, 5);
+  if (settings.plasmaRatio !== undefined) {
+    if (typical && Math.abs(settings.plasmaRatio / typical - 1) > RATIO_TOLERANCE) {
+      warnings.push(
+        `The given plasma ratio, ${settings.plasmaRatio}, is used, but the samples give ${typical.toFixed(2)}.`,
+      );
+    }
+    return { plasmaRatio: constant(settings.plasmaRatio), plasmaRatioSource: "given" };
+  }
+  // FDG's ratio barely changes, so its mean carries less noise than each pair of samples.
+  if (measured && typical)
+    return { plasmaRatio: isFdg(settings.tracer) ? constant(typical) : measured, plasmaRatioSource: "samples" };
+  if (isFdg(settings.tracer)) return { plasmaRatio: constant(FDG_PLASMA_RATIO), plasmaRatioSource: "default" };
+  throw new InputError(
+    `The tracer is ${settings.tracer}, not FDG, so its ratio of plasma to whole blood is needed. ` +
+      "Give --plasma-ratio, or samples of both in --blood.",
+  );
+}
+
+function parentFractionOf(blood: BloodSamples, plasma: Curve | undefined, settings: PetSettings): Curve {
+  if (settings.parentFraction !== undefined) return constant(settings.parentFraction);
+  const measured = blood.parentFraction ?? (isFdg(settings.tracer) ? constant(1) : ratioOf(blood.parentPlasma, plasma));
+  if (!measured) {
+    throw new InputError(
+      `The tracer is ${settings.tracer}, not FDG, so its parent fraction is needed. Add a metabolite_parent_fraction ` +
+        "column to --blood, or give --parent-fraction 1 for a tracer without metabolites.",
+    );
+  }
+  const { timesSeconds, values } = filterCurve(measured, (_, seconds) => seconds > 0);
+  return { timesSeconds: [0, ...timesSeconds], values: [1, ...values] };
+}
+
+function isArterial(curve: Curve | undefined): curve is Curve {
+  if (!curve) return false;
+  const earlyCount = sum(curve.timesSeconds, (seconds) => Number(seconds <= ARTERIAL.earlySeconds));
+  return earlyCount >= ARTERIAL.earlySamples && maxIndex(curve.values) > 0 && maxIndex(curve.values) < earlyCount;
+}
+
+const scaled = (curve: Curve | undefined, factor: Curve, power: 1 | -1): Curve | undefined =>
+  curve && mapCurve(curve, (value, seconds) => value * interpolate(factor, seconds) ** power);
+
+/** The unchanged tracer in plasma that goes with a whole-blood curve. */
+export function plasmaInput(wholeBlood: Curve, { plasmaRatio, parentFraction }: BloodModel): Curve {
+  return mapCurve(
+    wholeBlood,
+    (value, seconds) => value * interpolate(plasmaRatio, seconds) * interpolate(parentFraction, seconds),
+  );
+}
+
+/** Undefined for a tracer without metabolites. */
+export function parentFractionsAt({ parentFraction }: BloodModel, atSeconds: number[]): number[] | undefined {
+  if (parentFraction.values.every((fraction) => fraction === 1)) return undefined;
+  return atSeconds.map((seconds) => interpolate(parentFraction, seconds));
+}
+
+export function modelBlood(samples: BloodSamples, settings: PetSettings): BloodModel {
+  const warnings: string[] = [];
+  // FDG has no metabolites in plasma, so a finished input function is its plasma curve.
+  const blood = isFdg(settings.tracer) ? { ...samples, plasma: samples.plasma ?? samples.parentPlasma } : samples;
+  const ratio = plasmaRatioOf(blood, settings, warnings);
+  const plasmaFromBlood = scaled(blood.wholeBlood, ratio.plasmaRatio, 1);
+  const parentFraction = parentFractionOf(blood, blood.plasma ?? plasmaFromBlood, settings);
+  const plasma = blood.plasma ?? scaled(blood.parentPlasma, parentFraction, -1);
+  const inputs = [blood.parentPlasma, scaled(plasma, parentFraction, 1), scaled(plasmaFromBlood, parentFraction, 1)];
+  const lastSeconds = (curve: Curve | undefined): number => curve?.timesSeconds.at(-1) ?? Number.NEGATIVE_INFINITY;
+  // An autosampler may give whole blood for the first minutes only, and manual samples plasma after that.
+  const wholeBlood = greatest([blood.wholeBlood, scaled(plasma, ratio.plasmaRatio, -1)], lastSeconds);
+  return { ...ratio, parentFraction, wholeBlood, arterial: greatest(inputs.filter(isArterial), lastSeconds), warnings };
+}

@@ -1,0 +1,104 @@
+import { quantile } from "d3-array";
+import { type Grid, type Vec3, type Volume, vec3, voxelCentreMm, voxelVolumeMl } from "../../core/grid.ts";
+import type { BolusImage } from "../bolus.ts";
+import type { Segmentation } from "../methods.ts";
+import { extractForeground, type Foreground, smoothImage, withFrames } from "../segmentation/foreground.ts";
+import { segmentKmeans } from "../segmentation/kmeans.ts";
+import { segmentLma } from "../segmentation/lma.ts";
+import { segmentSca } from "../segmentation/sca.ts";
+import { cropToHead, headCentreMm, isInCarotidZone } from "./head.ts";
+import { findTubes, outlineTubes, type Tube } from "./outline.ts";
+import { unmixBlood } from "./unmix.ts";
+import { findVesselCurves } from "./vessel-curves.ts";
+
+export type Mask = Volume<Uint8Array>;
+
+/** Enough regions to keep each stretch of vessel apart from its neighbours. */
+const LMA_REGION_COUNT = 400;
+
+const SEGMENTATIONS: Record<Segmentation, (foreground: Foreground) => Volume<Int32Array>> = {
+  lma: (foreground) => segmentLma(foreground).labels(LMA_REGION_COUNT),
+  sca: segmentSca,
+  kmeans: segmentKmeans,
+};
+
+export interface FindVesselsOptions {
+  segmentation: Segmentation;
+  /** The resolution along the image's own axes. */
+  fwhmMm: Vec3;
+  /** Carotids are taken only from above this patient z. */
+  lowerBoundMm?: number;
+  threads?: number;
+}
+
+export interface Vessels {
+  /** Either mask is empty where no such vessel shows. */
+  carotids: Mask;
+  veins: Mask;
+  headCentreMm: Vec3;
+}
+
+/** Outlines are drawn on frames smoothed by this share of the resolution: a wider filter would widen them. */
+const OUTLINE_SMOOTHING = 0.6;
+/** A tube reaches down to this share of the brightest vessel of its kind, but not into the noise. */
+const TUBE_LEVEL = { share: 0.3, deviations: 2.5 };
+/** A tube's axis stands this many standard deviations above the noise. */
+const LEAST_RIDGE_DEVIATIONS = 5;
+/** Pieces with less than this share of the fullest tube's blood are noise or small vessels. */
+const LEAST_TUBE_SHARE = { artery: 0.15, vein: 0.02 };
+/** A third piece is part of a carotid only if it is about as bright. The basilar artery is thinner. */
+const LEAST_FRAGMENT_RIDGE = 0.8;
+/** The brightest vessel's level is that of its brightest part of this size. */
+const BRIGHTEST_ML = 0.3;
+
+function significantTubes(
+  foreground: Foreground,
+  shares: Float32Array,
+  noise: number,
+  leastShare: number,
+  isAllowed: (place: number) => boolean,
+): Tube[] {
+  const bright = shares.filter((share, place) => share > TUBE_LEVEL.deviations * noise && isAllowed(place));
+  const brightest = quantile(bright, Math.max(0, 1 - BRIGHTEST_ML / voxelVolumeMl(foreground) / bright.length)) ?? 0;
+  const level = Math.max(TUBE_LEVEL.share * brightest, TUBE_LEVEL.deviations * noise);
+  const tubes = findTubes(foreground, shares, level, isAllowed).filter(
+    ({ ridge }) => ridge > LEAST_RIDGE_DEVIATIONS * noise,
+  );
+  return tubes.filter(({ total }) => total >= leastShare * tubes[0].total);
+}
+
+/**
+ * Segments the bolus frames, takes the arterial and venous curves from the regions, and outlines the vessels that hold
+ * each. The masks lie on `grid`.
+ */
+export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVesselsOptions): Promise<Vessels> {
+  const { fwhmMm, lowerBoundMm = Number.NEGATIVE_INFINITY, threads } = options;
+  const head = cropToHead(bolus);
+  const smooth = await extractForeground(head, { fwhmMm, threads });
+  const centreMm = headCentreMm(smooth);
+  const curves = findVesselCurves(smooth, SEGMENTATIONS[options.segmentation](smooth), head, centreMm);
+
+  const sharp = withFrames(
+    smooth,
+    await smoothImage(
+      head,
+      vec3((axis) => OUTLINE_SMOOTHING * fwhmMm[axis]),
+      threads,
+    ),
+  );
+  const { arterial, venous } = unmixBlood(sharp, curves);
+  const isCarotidPlace = (place: number): boolean => {
+    const pointMm = voxelCentreMm(sharp, sharp.voxels[place]);
+    return pointMm[2] >= lowerBoundMm && isInCarotidZone(pointMm, centreMm);
+  };
+  const arteries = significantTubes(sharp, arterial.shares, arterial.noise, LEAST_TUBE_SHARE.artery, isCarotidPlace);
+  const carotids = arteries.filter(
+    ({ ridge }, rank) => rank < 2 || ridge > LEAST_FRAGMENT_RIDGE * Math.min(arteries[0].ridge, arteries[1].ridge),
+  );
+  const veins = significantTubes(sharp, venous.shares, venous.noise, LEAST_TUBE_SHARE.vein, () => true);
+  return {
+    carotids: outlineTubes(sharp, arterial.shares, carotids, grid),
+    veins: outlineTubes(sharp, venous.shares, veins, grid),
+    headCentreMm: centreMm,
+  };
+}

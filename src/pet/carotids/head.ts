@@ -1,0 +1,69 @@
+import { max } from "d3-array";
+import { type Grid, subGrid, type Vec3, vec3, voxelCentreMm, voxelSizeMm } from "../../core/grid.ts";
+import { sampleNearest } from "../../core/resample.ts";
+import { type DynamicImage, type Foreground, meanImage } from "../segmentation/foreground.ts";
+
+/** Slices with less than this share of the fullest slice's activity lie outside the head. */
+const OCCUPIED_SHARE = 0.05;
+const MARGIN_MM = 14;
+/** The head's centre is taken over this height from its top, so that a neck and shoulders do not move it. */
+const HEAD_HEIGHT_MM = 160;
+const SAMPLE_STRIDE = 16;
+/** Where internal carotids can lie, from the head's centre in LPS. It allows for about 25° of tilt about any axis. */
+const CAROTID_ZONE = { lowMm: [-65, -70, Number.NEGATIVE_INFINITY], highMm: [65, 45, 25] };
+
+/** Cuts away the air around the head, which is most of a typical field of view. */
+export function cropToHead<Image extends DynamicImage>(image: Image): Image {
+  const { data, shape } = meanImage(image);
+  const profiles = shape.map((size) => new Float64Array(size));
+  for (let k = 0, voxel = 0; k < shape[2]; k++) {
+    for (let j = 0; j < shape[1]; j++) {
+      for (let i = 0; i < shape[0]; i++, voxel++) {
+        profiles[0][i] += data[voxel];
+        profiles[1][j] += data[voxel];
+        profiles[2][k] += data[voxel];
+      }
+    }
+  }
+  const ranges = profiles.map((profile, axis) => {
+    const least = OCCUPIED_SHARE * (max(profile) ?? 0);
+    const margin = Math.ceil(MARGIN_MM / voxelSizeMm(image)[axis]);
+    const first = profile.findIndex((total) => total >= least);
+    const last = profile.findLastIndex((total) => total >= least);
+    return [Math.max(0, first - margin), Math.min(profile.length, last + 1 + margin)];
+  });
+  const grid = subGrid(image, {
+    start: vec3((axis) => ranges[axis][0]),
+    shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]),
+  });
+  return {
+    ...image,
+    ...grid,
+    frames: image.frames.map((frame) => sampleNearest({ ...image, data: frame }, grid).data),
+  };
+}
+
+function centroidMm(grid: Grid, voxels: ArrayLike<number>): Vec3 {
+  const total = [0, 0, 0];
+  for (let index = 0; index < voxels.length; index++) {
+    const point = voxelCentreMm(grid, voxels[index]);
+    for (let axis = 0; axis < 3; axis++) total[axis] += point[axis];
+  }
+  return vec3((axis) => total[axis] / voxels.length);
+}
+
+export function headCentreMm(foreground: Foreground): Vec3 {
+  const sample = foreground.voxels.filter((_, place) => place % SAMPLE_STRIDE === 0);
+  const heightOf = (voxel: number): number => voxelCentreMm(foreground, voxel)[2];
+  const lowestMm = (max(sample, heightOf) ?? 0) - HEAD_HEIGHT_MM;
+  return centroidMm(
+    foreground,
+    sample.filter((voxel) => heightOf(voxel) > lowestMm),
+  );
+}
+
+/** The zone holds the jugular veins too, but leaves out the sagittal and most of the transverse sinuses. */
+export function isInCarotidZone(pointMm: Vec3, centreMm: Vec3): boolean {
+  const { lowMm, highMm } = CAROTID_ZONE;
+  return pointMm.every((value, axis) => value - centreMm[axis] > lowMm[axis] && value - centreMm[axis] < highMm[axis]);
+}

@@ -1,0 +1,37 @@
+import type { Volume, VoxelArray } from "../core/grid.ts";
+import type { WeightedVoxels } from "../core/resample.ts";
+import type { FrameSource } from "./frame-source.ts";
+import { indicesWhere } from "./segmentation/foreground.ts";
+
+export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
+  const voxels = indicesWhere(data.length, (voxel) => data[voxel] > 0);
+  return { voxels, weights: new Float32Array(voxels.length).fill(1) };
+}
+
+/** Voxels that are not numbers, as reslicing leaves at the edges, are left out. NaN where none remains. */
+function regionMean(values: Float32Array, { voxels, weights }: WeightedVoxels): number {
+  let total = 0;
+  let totalWeight = 0;
+  for (let member = 0; member < voxels.length; member++) {
+    const value = values[voxels[member]];
+    if (!Number.isFinite(value)) continue;
+    total += weights[member] * value;
+    totalWeight += weights[member];
+  }
+  return total / totalWeight;
+}
+
+/** Each region's mean in every frame. Frames from `firstKeptFrame` on are kept for a later sweep. */
+export async function readRegionCurves(
+  source: FrameSource,
+  regions: WeightedVoxels[],
+  firstKeptFrame: number,
+  onProgress: (fraction: number) => void,
+): Promise<number[][]> {
+  const curves = regions.map((): number[] => []);
+  for await (const [frame, values] of source.sweep(0, (frame) => frame >= firstKeptFrame)) {
+    for (const [index, region] of regions.entries()) curves[index].push(regionMean(values, region));
+    onProgress((frame + 1) / source.scan.frameStartSeconds.length);
+  }
+  return curves;
+}

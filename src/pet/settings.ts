@@ -1,0 +1,95 @@
+import type { DynamicScan } from "../core/dynamic-scan.ts";
+import { InputError, requireInRange } from "../core/errors.ts";
+import type { Grid, Vec3 } from "../core/grid.ts";
+import { vec3 } from "../core/grid.ts";
+import { DEFAULT_T_STAR_MINUTES, firstFrameFrom } from "./kinetics/patlak.ts";
+import { CORRECTION_NAMES, type Correction, SEGMENTATION_NAMES, type Segmentation } from "./methods.ts";
+
+export interface PetChoices {
+  /** Default: "lma". */
+  segmentation?: Segmentation;
+  /** Default: "chen". */
+  correction?: Correction;
+  /** The image's resolution along the patient's x, y and z. Default: 6 mm each. */
+  fwhmMm?: Vec3;
+  /** Carotids are taken only from above this patient z. Default: the lowest slice. */
+  lowerBoundMm?: number;
+  /** Default: 15. */
+  tStarMinutes?: number;
+  /** Without it there is no CMRglc. */
+  glucoseMmolPerL?: number;
+  /** Default: 0.65. */
+  lumpedConstant?: number;
+  /** Plasma over whole blood. Default: from the samples, or else 1.1 for FDG. */
+  plasmaRatio?: number;
+  /** The unchanged tracer's share of plasma activity, if constant. Default: from the samples, or else 1 for FDG. */
+  parentFraction?: number;
+  /** Default: what the scan says. */
+  tracer?: string;
+  radionuclide?: string;
+  /** Default: true. */
+  isBloodDecayCorrected?: boolean;
+}
+
+type Defaulted =
+  "segmentation" | "correction" | "fwhmMm" | "tStarMinutes" | "lumpedConstant" | "tracer" | "isBloodDecayCorrected";
+export type PetSettings = PetChoices & Required<Pick<PetChoices, Defaulted>>;
+
+const DEFAULT_FWHM_MM = 6;
+const DEFAULT_LUMPED_CONSTANT = 0.65;
+const MG_PER_DL_PER_MMOL_PER_L = 18.016;
+const GLUCOSE_MMOL_PER_L = { lowest: 1, highest: 30 };
+
+export function isFdg(tracer: string): boolean {
+  return /(?<![a-eg-z])fdg(?![a-z])|flu(oro)?deoxy(d)?glucose|deoxy\d*f?fluorod?glucose|fluoro2deoxyd?glucose/.test(
+    /fdg/i.test(tracer) ? tracer.toLowerCase() : tracer.toLowerCase().replace(/[^a-z0-9]/g, ""),
+  );
+}
+
+function requireOneOf<Name extends string>(what: string, name: Name, names: readonly Name[]): Name {
+  if (!names.includes(name)) throw new InputError(`The ${what} is "${name}", but must be one of ${names.join(", ")}.`);
+  return name;
+}
+
+function checkGlucose(glucose: number): void {
+  if (glucose > GLUCOSE_MMOL_PER_L.highest) {
+    const converted = (glucose / MG_PER_DL_PER_MMOL_PER_L).toFixed(2);
+    throw new InputError(
+      `A glucose of ${glucose} looks like mg/dL. Give it in mmol/L: ${glucose} mg/dL is ${converted}.`,
+    );
+  }
+  requireInRange("The glucose in mmol/L", glucose, GLUCOSE_MMOL_PER_L.lowest, GLUCOSE_MMOL_PER_L.highest);
+}
+
+/** Fills in the defaults, and refuses what can be refused before any frame is read. */
+export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSettings {
+  const { glucoseMmolPerL, plasmaRatio, parentFraction, lowerBoundMm, tracer = scan.tracer } = choices;
+  if (!tracer?.trim()) throw new InputError("The scan does not name its tracer. Give --tracer, such as --tracer FDG.");
+  if (glucoseMmolPerL !== undefined) checkGlucose(glucoseMmolPerL);
+  if (plasmaRatio !== undefined) requireInRange("The plasma ratio", plasmaRatio, 0.1, 5);
+  if (parentFraction !== undefined) requireInRange("The parent fraction", parentFraction, 0.01, 1);
+  const tStarMinutes = requireInRange("t* in minutes", choices.tStarMinutes ?? DEFAULT_T_STAR_MINUTES, 1, 600);
+  firstFrameFrom(scan, tStarMinutes);
+  return {
+    segmentation: requireOneOf("segmentation", choices.segmentation ?? "lma", SEGMENTATION_NAMES),
+    correction: requireOneOf("correction", choices.correction ?? "chen", CORRECTION_NAMES),
+    fwhmMm: vec3((axis) => requireInRange("The FWHM in mm", choices.fwhmMm?.[axis] ?? DEFAULT_FWHM_MM, 1, 15)),
+    lowerBoundMm,
+    tStarMinutes,
+    glucoseMmolPerL,
+    lumpedConstant: requireInRange("The lumped constant", choices.lumpedConstant ?? DEFAULT_LUMPED_CONSTANT, 0.2, 2),
+    plasmaRatio,
+    parentFraction,
+    tracer,
+    radionuclide: choices.radionuclide ?? scan.radionuclide ?? (isFdg(tracer) ? "F-18" : undefined),
+    isBloodDecayCorrected: choices.isBloodDecayCorrected ?? true,
+  };
+}
+
+/** A resolution given along the patient's axes, along a grid's own. */
+export function fwhmAlongGrid({ affine }: Grid, fwhmMm: Vec3): Vec3 {
+  return vec3((axis) => {
+    const step = vec3((row) => affine[row][axis]);
+    return Math.hypot(...step.map((length, row) => length * fwhmMm[row])) / Math.hypot(...step);
+  });
+}

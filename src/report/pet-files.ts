@@ -1,0 +1,90 @@
+import { frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import type { OutputFiles } from "../formats/input-file.ts";
+import { encodeNiftiGz } from "../formats/nifti.ts";
+import { type Cell, encodeJson, encodeTsv } from "../formats/results-files.ts";
+import type { PetQuantification, PetResults } from "../pet/results.ts";
+import { petReport } from "./pet-report.ts";
+
+/** Columns that have no values are left out. */
+function tableOf(columns: [name: string, cells: Cell[] | undefined][]): string {
+  const filled = columns.flatMap(([name, cells]) => (cells ? [{ name, cells }] : []));
+  return encodeTsv(
+    filled.map(({ name }) => name),
+    filled[0].cells.map((_, row) => filled.map(({ cells }) => cells[row])),
+  );
+}
+
+function regionTable({ regions, arterial }: PetResults): string {
+  return tableOf([
+    ["label", regions.map((region) => region.label)],
+    ["name", regions.map((region) => region.name)],
+    ["volumeMl", regions.map((region) => region.volumeMl)],
+    ["ki", regions.map((region) => region.ki)],
+    ["cmrglc", regions.map((region) => region.cmrglc)],
+    ["intercept", regions.map((region) => region.intercept)],
+    ["kiArterial", arterial && regions.map((region) => region.arterial?.ki)],
+    ["cmrglcArterial", arterial && regions.map((region) => region.arterial?.cmrglc)],
+  ]);
+}
+
+/** A BIDS blood recording, whose times are the frames' middles. */
+function inputFiles(results: PetResults): OutputFiles {
+  const { frameMeans, wholeBloodFrameMeans, parentFractions } = results.input;
+  const plasma = frameMeans.map((parent, frame) => parent / (parentFractions?.[frame] ?? 1));
+  const activity = { Units: "Bq/mL" };
+  return {
+    "input_blood.tsv": tableOf([
+      ["time", frameMiddleSeconds(results)],
+      ["plasma_radioactivity", plasma],
+      ["whole_blood_radioactivity", wholeBloodFrameMeans],
+      ["metabolite_parent_fraction", parentFractions],
+    ]),
+    "input_blood.json": encodeJson({
+      PlasmaAvail: true,
+      WholeBloodAvail: true,
+      MetaboliteAvail: parentFractions !== undefined,
+      DispersionCorrected: false,
+      time: { Description: "The middle of each frame, from the injection", Units: "s" },
+      plasma_radioactivity: activity,
+      whole_blood_radioactivity: activity,
+    }),
+  };
+}
+
+function curveFiles(results: PetResults): OutputFiles {
+  const { carotids, veins, regions } = results;
+  const times: [string, Cell[]][] = [
+    ["frame_start", results.frameStartSeconds],
+    ["frame_end", frameEndSeconds(results)],
+  ];
+  const vessels = tableOf([
+    ...times,
+    ["carotids", carotids.frameMeans],
+    ["surroundings", carotids.tissueFrameMeans],
+    ["veins", veins.frameMeans],
+  ]);
+  const tacs = tableOf([...times, ...regions.map(({ name, frameMeans }): [string, Cell[]] => [name, frameMeans])]);
+  return { "vessel_tacs.tsv": vessels, ...(regions.length > 0 && { "tacs.tsv": tacs }) };
+}
+
+/** Everything that `pet quantify` writes, by file name. */
+export async function petFiles(quantification: PetQuantification): Promise<OutputFiles> {
+  const { results, carotids, veins, ki, cmrglc } = quantification;
+  const [carotidsFile, veinsFile, kiFile, cmrglcFile] = await Promise.all([
+    encodeNiftiGz(carotids, "internal carotids"),
+    encodeNiftiGz(veins, "venous sinuses and jugular veins"),
+    encodeNiftiGz(ki, "Ki, mL/cm3/min"),
+    cmrglc && encodeNiftiGz(cmrglc, "CMRglc, umol/100 cm3/min"),
+  ]);
+  return {
+    "results.json": encodeJson(results),
+    "results.tsv": regionTable(results),
+    "report.html": await petReport(quantification),
+    ...inputFiles(results),
+    ...curveFiles(results),
+    "carotids.nii.gz": carotidsFile,
+    "veins.nii.gz": veinsFile,
+    "ki.nii.gz": kiFile,
+    ...(cmrglcFile && { "cmrglc.nii.gz": cmrglcFile }),
+  };
+}

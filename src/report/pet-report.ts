@@ -1,0 +1,112 @@
+import { frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import { formatNumber } from "../core/format-number.ts";
+import { SECONDS_PER_MINUTE } from "../core/units.ts";
+import type { PetQuantification, PetResults, RegionResult } from "../pet/results.ts";
+import { chart, PALETTE, type Series } from "./chart.ts";
+import { html, type Markup } from "./html.ts";
+import { figure, figures, reportPage, table } from "./page.ts";
+import { mapPictures, vesselPictures } from "./pet-pictures.ts";
+import { petRegionTable, petSummary } from "./pet-summary.ts";
+
+const [BLUE, ORANGE, GREEN, PINK, , , BLACK] = PALETTE;
+const SECONDS_AFTER_BOLUS = 90;
+/** A fine atlas would bury the report in plots. tacs.tsv has every curve. */
+const MOST_PATLAK_PLOTS = 24;
+const BQ_PER_KBQ = 1000;
+const CHART_SIZE = { width: 540, height: 270 };
+
+function inputCharts(results: PetResults): Markup {
+  const { input, carotids, veins, arterial, bolus } = results;
+  const middles = frameMiddleSeconds(results);
+  const samples = input.samples ?? { timesSeconds: [], values: [] };
+  const curves: (Omit<Series, "y"> & { y?: number[] })[] = [
+    { name: "Carotids, raw", x: middles, y: carotids.frameMeans, colour: ORANGE, mark: "dashed" },
+    { name: "Veins, raw", x: middles, y: veins.frameMeans, colour: PINK, mark: "dashed" },
+    { name: "Surroundings", x: middles, y: carotids.tissueFrameMeans, colour: GREEN, mark: "dashed" },
+    { name: "Corrected whole blood", x: middles, y: input.wholeBloodFrameMeans, colour: BLUE },
+    { name: "Whole-blood samples", x: samples.timesSeconds, y: input.samples?.values, colour: BLACK, mark: "points" },
+  ];
+  const inputs: typeof curves = [
+    { name: "Image-derived", x: middles, y: input.frameMeans, colour: BLUE },
+    { name: "Arterial, averaged over each frame", x: middles, y: arterial?.frameMeans, colour: BLACK, mark: "dashed" },
+  ];
+  const part = (all: typeof curves, from: number, to: number, secondsPerUnit: number): Series[] =>
+    all.flatMap(({ x, y, ...style }) => {
+      const shown = Array.from(x, (_, index) => index).filter((index) => x[index] >= from && x[index] <= to);
+      if (!y || shown.length === 0) return [];
+      return {
+        ...style,
+        x: shown.map((index) => x[index] / secondsPerUnit),
+        y: shown.map((index) => y[index] / BQ_PER_KBQ),
+      };
+    });
+  const splitSeconds = bolus.endSeconds + SECONDS_AFTER_BOLUS;
+  const pair = (all: typeof curves, what: string): Markup =>
+    figures([
+      figure(
+        chart(part(all, Number.NEGATIVE_INFINITY, splitSeconds, 1), {
+          ...CHART_SIZE,
+          xLabel: "Time (s)",
+          yLabel: "kBq/mL",
+        }),
+        `${what}: the first pass`,
+      ),
+      figure(
+        chart(part(all, splitSeconds, Number.POSITIVE_INFINITY, SECONDS_PER_MINUTE), {
+          ...CHART_SIZE,
+          xLabel: "Time (min)",
+          yLabel: "kBq/mL",
+        }),
+        `${what}: the rest of the scan`,
+      ),
+    ]);
+  return html`${pair(curves, "Blood curves")}${arterial && pair(inputs, "Plasma input")}`;
+}
+
+function patlakPlot({ name, ki, intercept, frameMeans }: RegionResult, { patlak, results }: PetQuantification): Markup {
+  const { plasma, normalisedMinutes: x, firstFrame } = patlak;
+  const y = frameMeans.map((value, frame) => value / plasma[frame]);
+  // Before the bolus the plot divides noise by noise.
+  const first = Math.min(
+    firstFrame,
+    results.frameStartSeconds.findLastIndex((start) => start < results.bolus.endSeconds),
+  );
+  const ends = [0, Math.max(...x.slice(firstFrame))];
+  const series: Series[] = [
+    { x: ends, y: ends.map((minutes) => intercept + ki * minutes), colour: ORANGE },
+    { x: x.slice(first, firstFrame), y: y.slice(first, firstFrame), mark: "points", colour: "#aab2bd" },
+    { x: x.slice(firstFrame), y: y.slice(firstFrame), mark: "points", colour: BLUE },
+  ];
+  return figure(
+    chart(series, { width: 268, height: 190, xLabel: "∫plasma / plasma (min)", yLabel: "tissue / plasma" }),
+    `${name}: Ki ${formatNumber(ki)}`,
+  );
+}
+
+function regionSection(quantification: PetQuantification): Markup {
+  const { results } = quantification;
+  const { columns, rows } = petRegionTable(results);
+  const shown = results.regions.slice(0, MOST_PATLAK_PLOTS);
+  return html`<h2>Regions</h2>${table(columns, rows)}
+<p class="note">Ki is in mL/cm³/min and CMRglc in µmol/100 cm³/min. Tissue values are not corrected for partial volume.</p>
+<h2>Patlak plots</h2>${figures(shown.map((region) => patlakPlot(region, quantification)))}
+<p class="note">The line is fitted to the blue points, from t* on.
+${shown.length < results.regions.length && `The first ${shown.length} regions are shown.`}</p>`;
+}
+
+export async function petReport(quantification: PetQuantification): Promise<string> {
+  const { results, cmrglc, ki, headCentreMm } = quantification;
+  const { startSeconds, endSeconds } = results.bolus;
+  const [mapName, unit] = cmrglc ? ["CMRglc", "µmol/100 cm³/min"] : ["Ki", "mL/cm³/min"];
+  return reportPage(
+    `PET: input function and ${mapName}`,
+    results,
+    html`<ul>${petSummary(results).map((line) => html`<li>${line}</li>`)}</ul>
+<h2>Vessels</h2>${await vesselPictures(quantification)}
+<p class="note">The mean image from ${startSeconds.toFixed(0)} to ${endSeconds.toFixed(0)} s. The carotids are outlined in cyan
+and the veins in violet. Check that the cyan outlines follow both carotids and nothing else.</p>
+<h2>Input function</h2>${inputCharts(results)}
+<h2>${mapName} map</h2>${mapPictures(cmrglc ?? ki, unit, headCentreMm)}
+${results.regions.length > 0 && regionSection(quantification)}`,
+  );
+}
