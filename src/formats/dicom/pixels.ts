@@ -1,0 +1,122 @@
+import { InputError, requireIntegerInRange } from "../../core/errors.ts";
+import type { VoxelArray } from "../../core/grid.ts";
+import type { InputFile } from "../input-file.ts";
+import { decodeVoxels, type VoxelType } from "../voxels.ts";
+import type { Attributes } from "./attributes.ts";
+import type { DicomFile } from "./file.ts";
+
+const BIG_ENDIAN = "1.2.840.10008.1.2.2";
+const MOST_PIXELS_PER_SIDE = 8192;
+const MOST_FRAMES = 2 ** 18;
+/** Unsigned and signed, by bits allocated. */
+const VOXEL_TYPES: Record<number, VoxelType[]> = {
+  1: [Uint8Array],
+  8: [Uint8Array, Int8Array],
+  16: [Uint16Array, Int16Array],
+  32: [Uint32Array, Int32Array],
+};
+
+/** Where a file's pixels are and how they are stored. It holds nothing of the header, so that a long series stays small. */
+export interface Pixels {
+  source: InputFile;
+  offset: number;
+  rows: number;
+  columns: number;
+  frameCount: number;
+  bitsAllocated: number;
+  bitsStored: number;
+  isSigned: boolean;
+  transferSyntax?: string;
+  isCompressed: boolean;
+}
+
+export function locatePixels({ header, source }: DicomFile): Pixels {
+  const element = header.element("PixelData");
+  if (!element) throw new InputError(`${source.name} holds no pixels.`);
+  const [rows, columns] = (["Rows", "Columns"] as const).map((side) =>
+    requireIntegerInRange(`${side} in ${source.name}`, header.required(side, 1)[0], 1, MOST_PIXELS_PER_SIDE),
+  );
+  const frameCount = requireIntegerInRange(
+    `NumberOfFrames in ${source.name}`,
+    header.number("NumberOfFrames") ?? 1,
+    1,
+    MOST_FRAMES,
+  );
+  const [bitsAllocated] = header.required("BitsAllocated", 1);
+  const bitsStored = header.number("BitsStored") ?? bitsAllocated;
+  const isSigned = header.number("PixelRepresentation") === 1;
+  if (
+    !VOXEL_TYPES[bitsAllocated]?.[Number(isSigned)] ||
+    !(bitsStored > 0 && bitsStored <= bitsAllocated) ||
+    (header.number("SamplesPerPixel") ?? 1) !== 1
+  ) {
+    throw new InputError(`${source.name} holds colour or unusual pixels, not measured values.`);
+  }
+  const isCompressed = element.hadUndefinedLength === true;
+  const length = Math.ceil((rows * columns * frameCount * bitsAllocated) / 8);
+  if (
+    !isCompressed &&
+    (element.length < length || element.length > length + 1 || element.dataOffset + length > source.size)
+  ) {
+    const held = Math.min(element.length, source.size - element.dataOffset);
+    throw new InputError(`${source.name} holds ${held} bytes of pixels, but its header describes ${length}.`);
+  }
+  const transferSyntax = header.text("TransferSyntaxUID");
+  return {
+    source,
+    offset: element.dataOffset,
+    rows,
+    columns,
+    frameCount,
+    bitsAllocated,
+    bitsStored,
+    isSigned,
+    transferSyntax,
+    isCompressed,
+  };
+}
+
+/** Single bits run on from frame to frame, lowest bit first. */
+async function readBits({ source, offset, rows, columns }: Pixels, frame: number): Promise<Uint8Array> {
+  const values = new Uint8Array(rows * columns);
+  const [first, skip] = [offset + Math.floor((frame * values.length) / 8), (frame * values.length) % 8];
+  const bytes = await source.bytes(first, first + Math.ceil((skip + values.length) / 8));
+  for (let pixel = 0; pixel < values.length; pixel++)
+    values[pixel] = (bytes[(pixel + skip) >> 3] >> ((pixel + skip) & 7)) & 1;
+  return values;
+}
+
+/** One frame's stored values. */
+export async function readFrame(pixels: Pixels, frame: number): Promise<VoxelArray> {
+  const { source, offset, bitsAllocated, bitsStored, isSigned, isCompressed } = pixels;
+  if (isCompressed) throw new InputError(`${source.name} has compressed pixels.`);
+  if (bitsAllocated === 1) return readBits(pixels, frame);
+  const length = (pixels.rows * pixels.columns * bitsAllocated) / 8;
+  const bytes = await source.bytes(offset + frame * length, offset + (frame + 1) * length);
+  const values = decodeVoxels(
+    bytes,
+    VOXEL_TYPES[bitsAllocated][Number(isSigned)],
+    pixels.transferSyntax !== BIG_ENDIAN,
+  );
+  if (bitsStored < bitsAllocated) {
+    // The unused high bits may hold anything, and a sign is not always carried into them.
+    const unused = 32 - bitsStored;
+    for (let pixel = 0; pixel < values.length; pixel++) {
+      values[pixel] = isSigned ? (values[pixel] << unused) >> unused : (values[pixel] << unused) >>> unused;
+    }
+  }
+  return values;
+}
+
+export interface Scaling {
+  slope: number;
+  intercept: number;
+}
+
+/** A real-world mapping starts from the stored values, so it replaces the rescale and does not follow it. */
+export function valueScaling(header: Attributes): Scaling {
+  const mapping = header.item("RealWorldValueMappingSequence");
+  const mappedSlope = mapping?.number("RealWorldValueSlope");
+  if (mappedSlope) return { slope: mappedSlope, intercept: mapping?.number("RealWorldValueIntercept") ?? 0 };
+  return { slope: header.number("RescaleSlope") || 1, intercept: header.number("RescaleIntercept") ?? 0 };
+}
