@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { interpolate } from "../../src/core/curve.ts";
 import { tissueCurve } from "../../src/pet/kinetics/compartments.ts";
-import { convolveAt, frameMeans, integralsAt } from "../../src/pet/kinetics/input-curve.ts";
+import { FrameReader, frameMeans, integralsAt } from "../../src/pet/kinetics/input-curve.ts";
 import { patlak, patlakWeights } from "../../src/pet/kinetics/patlak.ts";
 import { FRAMES, PLASMA } from "../support/kinetics.js";
 
@@ -28,7 +28,8 @@ function integrateNumerically({ k1, k2, k3, k4 }) {
 
 test("an input rises from zero at the injection and stays flat after its last sample", () => {
   const input = { timesSeconds: [60, 120], values: [6, 2] };
-  expect(convolveAt(input, 0, [-5, 30, 90, 600]).input).toEqual([0, 3, 4, 2]);
+  const frames = { frameStartSeconds: [0, 35, 95, 605], frameDurationSeconds: [10, 10, 10, 10] };
+  expect(new FrameReader(frames, "middle", 10).values(input)).toEqual([0, 3, 4, 2]);
   expect(integralsAt(input, [60, 120, 180])).toEqual([3, 7, 9]);
   expect(frameMeans(input, { frameStartSeconds: [0, 180], frameDurationSeconds: [120, 60] })).toEqual([3.5, 2]);
 });

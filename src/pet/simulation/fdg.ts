@@ -71,7 +71,7 @@ function drawTissues(vary: Vary): FdgKinetics["tissues"] {
 
 function venousBlood(arterial: Curve): Curve {
   const ratePerMin = SECONDS_PER_MINUTE / TRANSIT_SECONDS.dispersion;
-  const { convolved } = convolveAt(arterial, ratePerMin, arterial.timesSeconds);
+  const convolved = convolveAt(arterial, ratePerMin, arterial.timesSeconds);
   return {
     timesSeconds: arterial.timesSeconds.map((seconds) => seconds + TRANSIT_SECONDS.delay),
     values: convolved.map((value) => ratePerMin * value),
