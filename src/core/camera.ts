@@ -7,6 +7,9 @@ export interface Collimator {
 
 /** A camera file's contents. The response comes from `psf`, or else from `collimator` with `intrinsicFwhmMm`. */
 export interface Camera {
+  name?: string;
+  /** Where the figures come from. */
+  source?: string;
   collimator?: Collimator;
   intrinsicFwhmMm?: number;
   /** σ = sigmaSlope · distance from the face + sigmaAtFaceMm. */
@@ -20,4 +23,6 @@ export interface Camera {
   crystalThicknessMm?: number;
   /** FWHM at 140.5 keV. */
   energyResolutionPercent?: number;
+  /** Paralysable, and measured against one head's count rate in the photopeak window. */
+  deadTimeMicroseconds?: number;
 }

@@ -13,8 +13,6 @@ export interface Layout {
   geometry: ProjectionGeometry;
   /** Along the patient's axes, with guard slices. */
   grid: Grid;
-  /** The slices that face rows of the detector which count, from `first` up to `end`. */
-  liveSlices: { first: number; end: number };
   /** The number of slices, rounded up to whole vectors. */
   columnLength: number;
   /** Each column's position in a slice, and each position's column or −1. */
@@ -37,15 +35,9 @@ export function guardedGrid(geometry: ProjectionGeometry): Grid {
   return subGrid(imageGrid(geometry), { start: [0, 0, -GUARD_SLICES], shape: [bins, bins, rows + 2 * GUARD_SLICES] });
 }
 
-export interface LayoutOptions {
-  /** Non-zero at each position in a slice that may hold activity. Default: all. */
-  support?: Uint8Array;
-  /** The first and last rows that count, from 0 at the head. Default: all. */
-  liveRows?: [number, number];
-}
-
-export function createLayout(geometry: ProjectionGeometry, { support, liveRows }: LayoutOptions = {}): Layout {
-  const { bins, rows, anglesDeg } = geometry;
+/** `support` is non-zero at each position in a slice that may hold activity. Default: all. */
+export function createLayout(geometry: ProjectionGeometry, support?: Uint8Array): Layout {
+  const { bins, anglesDeg } = geometry;
   const grid = guardedGrid(geometry);
   const columnLength = wholeVectors(grid.shape[2]);
   const positions = Int32Array.from({ length: bins * bins }, (_, position) => position).filter(
@@ -53,11 +45,9 @@ export function createLayout(geometry: ProjectionGeometry, { support, liveRows }
   );
   const columnAt = new Int32Array(bins * bins).fill(-1);
   for (const [column, position] of positions.entries()) columnAt[position] = column;
-  const [firstRow, lastRow] = liveRows ?? [0, rows - 1];
   return {
     geometry,
     grid,
-    liveSlices: { first: GUARD_SLICES + rows - 1 - lastRow, end: GUARD_SLICES + rows - firstRow },
     columnLength,
     positions,
     columnAt,
@@ -106,10 +96,10 @@ export function unpackImage(layout: Layout, image: Float32Array, box?: Box): Vol
 }
 
 function transposeProjections(layout: Layout, inFile: Float32Array, packed: Float32Array, isPacking: boolean): void {
-  const { geometry, liveSlices, columnLength, viewLength } = layout;
+  const { geometry, columnLength, viewLength } = layout;
   const { bins, rows, anglesDeg } = geometry;
   for (let view = 0; view < anglesDeg.length; view++) {
-    for (let slice = liveSlices.first; slice < liveSlices.end; slice++) {
+    for (let slice = GUARD_SLICES; slice < GUARD_SLICES + rows; slice++) {
       const row = (view * rows + GUARD_SLICES + rows - 1 - slice) * bins;
       let index = view * viewLength + slice;
       if (isPacking) for (let bin = 0; bin < bins; bin++, index += columnLength) packed[index] = inFile[row + bin];
@@ -118,7 +108,7 @@ function transposeProjections(layout: Layout, inFile: Float32Array, packed: Floa
   }
 }
 
-/** From a file's order: bin fastest, then row, then view. Dead rows are left at zero. */
+/** From a file's order: bin fastest, then row, then view. */
 export function packProjections(workspace: Workspace, layout: Layout, counts: Float32Array): SharedFloats {
   const packed = workspace.floats(layout.projectionsLength);
   transposeProjections(layout, counts, packed, true);

@@ -3,7 +3,7 @@ import { RECORD_FIELDS } from "../compute/kernels.generated.ts";
 import { type SharedFloats, type SharedInts, type Workspace, withWorkspace } from "../compute/workspace.ts";
 import { type Box, transformPoint, vec3 } from "../core/grid.ts";
 import { RADIANS_PER_DEGREE } from "../core/units.ts";
-import { type Layout, toColumns, wholeVectors } from "./layout.ts";
+import { GUARD_SLICES, type Layout, toColumns, wholeVectors } from "./layout.ts";
 import type { Operator, Patches } from "./operator.ts";
 import { locateInView, type Response, responseSigmaMm } from "./response.ts";
 
@@ -82,8 +82,8 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
     rowMm,
     columnLength,
     slices: layout.grid.shape[2],
-    firstRow: layout.liveSlices.first,
-    endRow: layout.liveSlices.end,
+    firstRow: GUARD_SLICES,
+    endRow: GUARD_SLICES + layout.geometry.rows,
     columnCount,
     positions: workspace.ints(positions),
     columnAt: workspace.ints(layout.columnAt),

@@ -1,3 +1,6 @@
+import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
+import type { Camera } from "../core/camera.ts";
+import { InputError } from "../core/errors.ts";
 import type { Vec3 } from "../core/grid.ts";
 import type { ProjectionGeometry } from "../core/projections.ts";
 import { FWHM_PER_SIGMA, RADIANS_PER_DEGREE } from "../core/units.ts";
@@ -7,6 +10,34 @@ export interface Response {
   sigmaSlope: number;
   sigmaAtFaceMm: number;
   intrinsicSigmaMm: number;
+}
+
+/**
+ * From a collimator: R = d (L_eff + z) / L_eff at distance z from the face, with L_eff = L − 2/µ for penetration of
+ * the septa's ends, in quadrature with the intrinsic resolution. Undefined where the camera describes no response.
+ */
+export function cameraResponse(
+  { psf, collimator, intrinsicFwhmMm = 0 }: Camera,
+  photopeakKeV?: number,
+): Response | undefined {
+  if (psf) return { ...psf, intrinsicSigmaMm: 0 };
+  if (!collimator) return undefined;
+  if (!photopeakKeV)
+    throw new InputError(
+      "The collimator's resolution depends on the energy: give the camera's photopeakKeV, or --window.",
+    );
+  const effectiveLengthMm = collimator.holeLengthMm - 20 / attenuationPerCm("lead", photopeakKeV);
+  if (effectiveLengthMm < collimator.holeLengthMm / 2) {
+    throw new InputError(
+      `A collimator ${collimator.holeLengthMm} mm long is too thin for ${photopeakKeV} keV. Check the camera.`,
+    );
+  }
+  const sigmaAtFaceMm = collimator.holeDiameterMm / FWHM_PER_SIGMA;
+  return {
+    sigmaSlope: sigmaAtFaceMm / effectiveLengthMm,
+    sigmaAtFaceMm,
+    intrinsicSigmaMm: intrinsicFwhmMm / FWHM_PER_SIGMA,
+  };
 }
 
 export function responseSigmaMm(response: Response, distanceMm: number): number {

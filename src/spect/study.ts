@@ -1,0 +1,43 @@
+import type { Camera } from "../core/camera.ts";
+import type { Volume, VoxelArray } from "../core/grid.ts";
+import type { RunOptions } from "../core/progress.ts";
+import type { ProjectionScan } from "../core/projections.ts";
+
+export type Attenuation =
+  /** In 1/cm at the photopeak. */
+  | { mu: Volume<VoxelArray> }
+  /** In Hounsfield units. `kVp` defaults to 120. */
+  | { ct: Volume<VoxelArray>; kVp?: number }
+  /** Must be said outright: results read about 70% low in a thorax. */
+  | "none";
+
+/** What was measured. To supply a fact that a file lacks, set it on `scan`. */
+export interface SpectStudy {
+  scan: ProjectionScan;
+  /** Without one, images are in counts and the collimator's blur is not modelled. */
+  camera?: Camera;
+  attenuation: Attenuation;
+}
+
+export type ScatterMethod = "none" | "tew" | "dew";
+
+export interface ReconstructOptions extends RunOptions {
+  /** An energy inside the photopeak window. Default: the camera's photopeak. */
+  windowKeV?: number;
+  /** Default: "tew" or "dew" where the scan has the windows, and "none" where it says that it holds no scatter. */
+  scatter?: ScatterMethod;
+  /** The lower window's multiplier for "dew". Default: half the ratio of the windows' widths. */
+  scatterFactor?: number;
+  /** Default: 10. */
+  iterations?: number;
+  /** Default: 10, or fewer where that would leave a subset under three views. */
+  subsets?: number;
+  /** A Gaussian applied to the image that is returned. Default: none. */
+  postFilterFwhmMm?: number;
+  /** The first and last detector rows to use, from 0 at the head. Default: all but the dead ones. */
+  rows?: [number, number];
+  /** The moment that activity refers to. Default: "scan", its start. */
+  decayTo?: "scan" | "injection";
+  /** From injection to the start of the scan. Default: from the scan's own times. */
+  hoursSinceInjection?: number;
+}
