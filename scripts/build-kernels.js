@@ -40,8 +40,8 @@ const { error, stderr } = await asc.main(
   [
     ...entries,
     ...["--outFile", "kernels.wasm", "-O3", "--noAssert", "--runtime", "stub", "--use", "abort="],
-    // Warning 235 says that records are not WebAssembly exports, which they need not be.
-    ...["--disableWarning", "235"],
+    // These warn of records and of vector helpers as WebAssembly exports, which they never become.
+    ...["--disableWarning", "235", "--disableWarning", "112"],
     ...["--enable", "simd,threads", "--importMemory", "--noExportMemory", "--sharedMemory"],
     ...["--initialMemory", `${STATIC_DATA_PAGES}`, "--maximumMemory", `${MAXIMUM_PAGES}`],
   ],
