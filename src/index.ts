@@ -1,10 +1,12 @@
 export { smoothVolume } from "./compute/smooth.ts";
+export type { Camera } from "./core/camera.ts";
 export type { DynamicScan } from "./core/dynamic-scan.ts";
 export { InputError } from "./core/errors.ts";
 export { type Affine, centredGrid, type Grid, type Vec3, type Volume, type VoxelArray } from "./core/grid.ts";
 export type { RunOptions } from "./core/progress.ts";
 export type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "./core/projections.ts";
 export { averageOnto } from "./core/resample.ts";
+export { checkCamera, readCamera } from "./formats/camera-file.ts";
 export { openDynamicPet } from "./formats/dynamic-pet.ts";
 export { type InputFile, memoryFile, memoryFolder, type OutputFiles } from "./formats/input-file.ts";
 export { encodeInterfileProjections } from "./formats/interfile/write-projections.ts";
@@ -22,3 +24,11 @@ export type { HeadMovement, PetSimulationOptions, PetSimulationSettings } from "
 export { type PetStudy, type PetTruth, simulatePetStudy } from "./pet/simulation/simulate.ts";
 export { encodePetStudy, simulatePet } from "./pet/simulation/study-files.ts";
 export { petFiles } from "./report/pet-files.ts";
+export { spectResultFiles } from "./report/spect-report.ts";
+export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
+export { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./spect/quantify.ts";
+export { reconstructSpect, type SpectImage } from "./spect/reconstruct.ts";
+export type { LesionResult, SpectResults } from "./spect/results.ts";
+export { type SimulatedSpect, type SimulateOptions, simulateSpect } from "./spect/simulate.ts";
+export { simulatedSpectFiles } from "./spect/simulate-files.ts";
+export type { Attenuation, ReconstructOptions, SpectStudy } from "./spect/study.ts";

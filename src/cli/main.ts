@@ -5,6 +5,8 @@ import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
 import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
+import { addSimulateSpectCommand } from "./simulate-spect-commands.ts";
+import { addSpectCommands } from "./spect-commands.ts";
 import { clearProgress, printable } from "./terminal.ts";
 
 const program = new Command("unspill")
@@ -12,12 +14,13 @@ const program = new Command("unspill")
   .version(VERSION)
   .exitOverride();
 
-program.command("spect").description("reconstruct SPECT projections and quantify lesions");
+addSpectCommands(program.command("spect").description("reconstruct SPECT projections and quantify lesions"));
 
 const pet = program.command("pet").description("quantify dynamic brain PET");
 addPetQuantifyCommand(pet);
 
 const simulate = program.command("simulate").description("write a study with known truth");
+addSimulateSpectCommand(simulate);
 addSimulatePetCommand(simulate);
 
 try {

@@ -1,0 +1,42 @@
+import { InputError } from "../core/errors.ts";
+import { readCamera } from "../formats/camera-file.ts";
+import { readVolume } from "../formats/volume.ts";
+import { type SimulateOptions, simulateSpect } from "../spect/simulate.ts";
+import { simulatedSpectFiles } from "../spect/simulate-files.ts";
+import { Inputs } from "./inputs.ts";
+import { writeOutputs } from "./outputs.ts";
+import { printLine, showProgress } from "./terminal.ts";
+
+interface SimulateArguments extends Omit<SimulateOptions, "camera"> {
+  out: string;
+  seed: number;
+  lumpy?: boolean;
+  activity?: string;
+  mu?: string;
+  camera?: string;
+  radius?: number;
+  counts?: number;
+}
+
+export async function runSimulateSpect(stated: SimulateArguments): Promise<void> {
+  const { activity, mu, camera } = stated;
+  if (!activity !== !mu) throw new InputError("--activity and --mu go together.");
+  const inputs = new Inputs();
+  const simulated = await simulateSpect({
+    ...stated,
+    isLumpy: stated.lumpy,
+    radiusMm: stated.radius,
+    totalCounts: stated.counts,
+    camera: camera ? await readCamera(await inputs.open(camera, "camera")) : undefined,
+    maps:
+      activity && mu
+        ? {
+            activity: await readVolume(await inputs.open(activity, "activity map")),
+            mu: await readVolume(await inputs.open(mu, "attenuation map")),
+          }
+        : undefined,
+    onProgress: showProgress,
+  });
+  await writeOutputs(stated.out, await simulatedSpectFiles(simulated, stated.seed), inputs);
+  printLine(`Wrote the study to ${stated.out}.`);
+}

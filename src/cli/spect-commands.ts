@@ -1,0 +1,75 @@
+import { type Command, Option } from "commander";
+import { parseNumber, parseNumbers, parseWholeNumber, threadsOption } from "./arguments.ts";
+
+/** A parser for an option that may be given many times. */
+function repeated<Value>(parse: (text: string) => Value): (text: string, earlier?: Value[]) => Value[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function addReconstructOptions(command: Command): Command {
+  return command
+    .argument("<projections>", "DICOM NM file or folder, or Interfile header")
+    .optionsGroup("Attenuation (one is needed):")
+    .addOption(new Option("--mu <map>", "attenuation map, in 1/cm at the photopeak").conflicts(["ct", "attenuation"]))
+    .addOption(new Option("--ct <ct>", "CT in Hounsfield units").conflicts("attenuation"))
+    .option("--no-attenuation", "leave attenuation uncorrected")
+    .optionsGroup("Reconstruction:")
+    .option("--camera <camera>", "camera file")
+    .option("--window <keV>", "an energy inside the photopeak window (default: the camera's)", parseNumber)
+    .addOption(
+      new Option("--scatter <method>", "default: tew or dew, where the scan has the windows").choices([
+        "none",
+        "tew",
+        "dew",
+      ]),
+    )
+    .option("--scatter-factor <k>", "multiplier of the lower window for dew (default: from the widths)", parseNumber)
+    .option("--iterations <n>", "OSEM iterations (default: 10)", parseWholeNumber)
+    .option("--subsets <n>", "OSEM subsets (default: 10)", parseWholeNumber)
+    .option("--post-filter <mm>", "FWHM of a Gaussian applied to the image", parseNumber)
+    .option(
+      "--rows <first,last>",
+      "detector rows to use, from 0 at the head (default: all but the dead ones)",
+      parseNumbers("FIRST,LAST"),
+    )
+    .addOption(
+      new Option("--decay-to <moment>", "what activity refers to (default: scan)").choices(["scan", "injection"]),
+    )
+    .addOption(threadsOption())
+    .optionsGroup("Facts that the files lack, or have wrong:")
+    .option("--radius <mm>", "from the axis to the collimator's face", parseNumber)
+    .option("--seconds-per-view <s>", "duration of one view", parseNumber)
+    .option("--radionuclide <name>", "such as Lu-177; turns decay correction on")
+    .option("--hours-since-injection <h>", "at the start of the scan", parseNumber)
+    .option("--injected-mbq <MBq>", "activity at injection, for SUV", parseNumber)
+    .option("--weight-kg <kg>", "body weight, for SUV", parseNumber)
+    .option("--kvp <kV>", "the CT's tube voltage (default: the file's, or 120)", parseNumber);
+}
+
+export function addSpectCommands(spect: Command): void {
+  const reconstruct = spect
+    .command("reconstruct")
+    .description("OSEM with attenuation, scatter and the collimator's response")
+    .requiredOption("--out <image>", "the image to write (.nii.gz)");
+  addReconstructOptions(reconstruct).action(async (path, options) =>
+    (await import("./spect-reconstruct.ts")).runReconstruct(path, options),
+  );
+
+  const quantify = spect
+    .command("quantify")
+    .description("each lesion's true concentration, fitted to the projections")
+    .requiredOption("--out <dir>", "folder for the results and the report")
+    .optionsGroup("Lesions (one source is needed):")
+    .addOption(new Option("--labels <labels>", "outlines of lesions and their neighbours").conflicts("sphere"))
+    .option("--lesions <list>", "which labels are lesions, such as 11,12 (default: all)", (text) =>
+      text.split(",").map(parseWholeNumber),
+    )
+    .option(
+      "--sphere <X,Y,Z,DIAMETER>",
+      "a spherical lesion, in patient LPS and mm; repeat for more",
+      repeated(parseNumbers("X,Y,Z,DIAMETER")),
+    );
+  addReconstructOptions(quantify).action(async (path, options) =>
+    (await import("./spect-quantify.ts")).runQuantify(path, options),
+  );
+}
