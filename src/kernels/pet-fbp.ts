@@ -1,6 +1,6 @@
 import { at, clearFloats, floatAt, setFloat } from "./lib/arrays";
 import { copyFloats, FourierPlan, fourier } from "./lib/fft";
-import { PetSinogramShape } from "./lib/pet-sinogram";
+import { addBlend, PetSinogramShape } from "./lib/pet-sinogram";
 
 /** Filtered backprojection of two rebinned sinograms, the real and imaginary parts of one radial spectrum. */
 @unmanaged
@@ -16,6 +16,8 @@ export class PetBackprojection {
   /** Two arrays [view][padded bin][lane], `filteredLength` floats apart. */
   filtered: usize;
   filteredLength: i32;
+  /** [y][x][lane]. */
+  pixels: usize;
   matrix: i32;
   /** The step along x and y from one pixel to the next, with its sign. */
   pixelMm: f32;
@@ -23,9 +25,6 @@ export class PetBackprojection {
   scratch: usize;
   scratchLength: i32;
 }
-
-/** Pixels along a tile's side: a tile's sums and the bins that it reads stay in the first cache. */
-const TILE = 8;
 
 export function filterPetView(view: i32, thread: i32, job: PetBackprojection): void {
   const bins = job.shape.bins;
@@ -53,79 +52,92 @@ export function filterPetView(view: i32, thread: i32, job: PetBackprojection): v
   fourier(job.paddedPlan, im, re, lanes, scratch);
 }
 
-function interpolate(low: usize, rowBytes: usize, share: v128): v128 {
-  const lower = v128.load(low);
-  return f32x4.add(lower, f32x4.mul(share, f32x4.sub(v128.load(low + rowBytes), lower)));
-}
+// Along a line of pixels, a linearly interpolated view is straight except where the line crosses a bin. So only the
+// bends are added up, and summing them twice gives the pixels. Each view goes along rows or along columns, whichever
+// crosses fewer bins: on the HR+'s grid there is one bend for every six pixels.
 
-/** Where four views see a pixel, in padded bins. */
-function positions(directions: usize, xBins: f32, yBins: f32, centre: f32): v128 {
-  const first = v128.load(directions);
-  const second = v128.load(directions, 16);
-  const across = f32x4.mul(f32x4.splat(xBins), v128.shuffle<f32>(first, second, 0, 2, 4, 6));
-  const down = f32x4.mul(f32x4.splat(yBins), v128.shuffle<f32>(first, second, 1, 3, 5, 7));
-  return f32x4.add(f32x4.splat(centre), f32x4.add(across, down));
-}
-
-function addFourViews(sums: usize, views: usize, viewBytes: usize, rowBytes: usize, position: v128): void {
-  const whole = f32x4.floor(position);
-  const shares = f32x4.sub(position, whole);
-  const rows = i32x4.mul(i32x4.trunc_sat_f32x4_s(whole), i32x4.splat(<i32>rowBytes));
-  const row0 = views + i32x4.extract_lane(rows, 0);
-  const row1 = views + viewBytes + i32x4.extract_lane(rows, 1);
-  const row2 = views + 2 * viewBytes + i32x4.extract_lane(rows, 2);
-  const row3 = views + 3 * viewBytes + i32x4.extract_lane(rows, 3);
-  const share0 = v128.shuffle<f32>(shares, shares, 0, 0, 0, 0);
-  const share1 = v128.shuffle<f32>(shares, shares, 1, 1, 1, 1);
-  const share2 = v128.shuffle<f32>(shares, shares, 2, 2, 2, 2);
-  const share3 = v128.shuffle<f32>(shares, shares, 3, 3, 3, 3);
-  for (let offset: usize = 0; offset < rowBytes; offset += 16) {
-    const first = f32x4.add(
-      inline.always(interpolate(row0 + offset, rowBytes, share0)),
-      inline.always(interpolate(row1 + offset, rowBytes, share1)),
+/** Adds the second difference about `bin` to two neighbouring pixels' bends. */
+function addBend(bends: usize, bin: usize, rowBytes: usize, firstWeight: f32, secondWeight: f32): void {
+  const first = f32x4.splat(firstWeight);
+  const second = f32x4.splat(secondWeight);
+  for (let to = bends, from = bin, end = bends + rowBytes; to < end; to += 16, from += 16) {
+    const middle = v128.load(from);
+    const bend = f32x4.add(
+      f32x4.sub(v128.load(from - rowBytes), middle),
+      f32x4.sub(v128.load(from + rowBytes), middle),
     );
-    const second = f32x4.add(
-      inline.always(interpolate(row2 + offset, rowBytes, share2)),
-      inline.always(interpolate(row3 + offset, rowBytes, share3)),
-    );
-    v128.store(sums + offset, f32x4.add(v128.load(sums + offset), f32x4.add(first, second)));
+    v128.store(to, f32x4.add(v128.load(to), f32x4.mul(first, bend)));
+    v128.store(to + rowBytes, f32x4.add(v128.load(to + rowBytes), f32x4.mul(second, bend)));
   }
 }
 
-/** A band of 8 image rows in every plane, x fastest. `part` is 0 for the real sinogram and 1 for the imaginary. */
-export function backprojectPetBand(band: i32, thread: i32, job: PetBackprojection, part: i32, image: usize): void {
+/** Pixel n lies at bin `start` + n·`step`. `sums` holds the first pixel's value, then its slope, then the bends. */
+function addViewToLine(sums: usize, view: usize, start: f32, step: f32, pixels: i32, lanes: i32): void {
+  const rowBytes = at(0, lanes);
+  const below = <i32>start;
+  const share = start - <f32>below;
+  const low = at(view, below * lanes);
+  addBlend(sums, low, 1 - share, low + rowBytes, share, lanes);
+  addBlend(sums + rowBytes, low, -step, low + rowBytes, step, lanes);
+  if (step === 0) return;
+  const direction = step > 0 ? 1 : -1;
+  const pixelsPerBin: f32 = 1 / step;
+  for (let bin = step > 0 ? below + 1 : below; ; bin += direction) {
+    const crossing = (<f32>bin - start) * pixelsPerBin;
+    if (crossing >= <f32>(pixels - 1)) break;
+    const pixel = <i32>crossing;
+    const next = abs(step) * (crossing - <f32>pixel);
+    inline.always(addBend(at(sums, (pixel + 2) * lanes), at(view, bin * lanes), rowBytes, abs(step) - next, next));
+  }
+}
+
+function sumTwice(sums: usize, pixels: i32, lanes: i32, target: usize, stride: i32, isFirst: bool): void {
+  const slopes = at(sums, lanes);
+  for (let pixel = 0; pixel < pixels; pixel++) {
+    const bends = at(sums, (pixel + 2) * lanes);
+    const to = at(target, pixel * stride);
+    for (let offset: usize = 0, end = at(0, lanes); offset < end; offset += 16) {
+      const value = v128.load(sums + offset);
+      v128.store(to + offset, isFirst ? value : f32x4.add(value, v128.load(to + offset)));
+      const slope = f32x4.add(v128.load(slopes + offset), v128.load(bends + offset));
+      v128.store(slopes + offset, slope);
+      v128.store(sums + offset, f32x4.add(value, slope));
+    }
+  }
+}
+
+/**
+ * Sets a row of `pixels` (`axis` 0), or adds to a column (`axis` 1). `part` is 0 for the real sinogram and 1 for the
+ * imaginary.
+ */
+export function backprojectPetLine(line: i32, thread: i32, job: PetBackprojection, part: i32, axis: i32): void {
   const shape = job.shape;
   const lanes = shape.directLanes;
   const sums = at(job.scratch, thread * job.scratchLength);
-  const filtered = at(job.filtered, part * job.filteredLength);
-  const rowBytes = at(0, lanes);
-  const viewBytes = rowBytes * 2 * shape.bins;
   const binsPerPixel = job.pixelMm / shape.binMm;
   const middle = <f32>(job.matrix - 1) / 2;
-  const centre = <f32>shape.bins;
-  const top = band * TILE;
-  const height = min(TILE, job.matrix - top);
-  for (let left = 0; left < job.matrix; left += TILE) {
-    const width = min(TILE, job.matrix - left);
-    clearFloats(sums, TILE * TILE * lanes);
-    for (let view = 0; view < shape.views; view += 4) {
-      const directions = at(shape.directions, 2 * view);
-      for (let y = 0; y < height; y++) {
-        const yBins = (<f32>(top + y) - middle) * binsPerPixel;
-        for (let x = 0; x < width; x++) {
-          const xBins = (<f32>(left + x) - middle) * binsPerPixel;
-          const position = inline.always(positions(directions, xBins, yBins, centre));
-          inline.always(
-            addFourViews(at(sums, (y * TILE + x) * lanes), filtered + viewBytes * view, viewBytes, rowBytes, position),
-          );
-        }
-      }
-    }
-    for (let plane = 0; plane < job.planes; plane++) {
-      for (let y = 0; y < height; y++) {
-        const row = at(image, (plane * job.matrix + top + y) * job.matrix + left);
-        for (let x = 0; x < width; x++) setFloat(row, x, floatAt(sums, (y * TILE + x) * lanes + plane));
-      }
-    }
+  clearFloats(sums, (job.matrix + 2) * lanes);
+  for (let view = 0; view < shape.views; view++) {
+    const isForRows = 4 * view >= shape.views && 4 * view < 3 * shape.views;
+    if (isForRows !== (axis === 0)) continue;
+    const step = binsPerPixel * floatAt(shape.directions, 2 * view + axis);
+    const across = binsPerPixel * floatAt(shape.directions, 2 * view + 1 - axis);
+    const start = <f32>shape.bins + (<f32>line - middle) * across - middle * step;
+    const filtered = at(job.filtered, part * job.filteredLength + view * 2 * shape.bins * lanes);
+    addViewToLine(sums, filtered, start, step, job.matrix, lanes);
+  }
+  const rowLength = job.matrix * lanes;
+  if (axis === 0) sumTwice(sums, job.matrix, lanes, at(job.pixels, line * rowLength), lanes, true);
+  else sumTwice(sums, job.matrix, lanes, at(job.pixels, line * lanes), rowLength, false);
+}
+
+/** Copies a row of `pixels`, times `scale`, into each plane of an image with x fastest. */
+export function storePetRow(row: i32, _thread: i32, job: PetBackprojection, scale: f32, image: usize): void {
+  const matrix = job.matrix;
+  const lanes = job.shape.directLanes;
+  for (let plane = 0; plane < job.planes; plane++) {
+    const from = at(job.pixels, row * matrix * lanes + plane);
+    const to = at(image, (plane * matrix + row) * matrix);
+    for (let x = 0; x < matrix; x++) setFloat(to, x, scale * floatAt(from, x * lanes));
   }
 }

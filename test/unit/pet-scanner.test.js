@@ -1,4 +1,4 @@
-import { mean, range, sum } from "d3-array";
+import { cross, max, mean, range, sum } from "d3-array";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { withWorkspace } from "../../src/compute/workspace.ts";
@@ -16,8 +16,10 @@ function reconstruct(scanner, sinograms, matrix, threads) {
   return withWorkspace(threads, async (workspace) => {
     const reconstructor = createReconstructor(workspace, scanner, matrix);
     const images = [];
-    for await (const data of reconstructor(sinograms.length, (index, target) => target.set(sinograms[index]))) {
-      images.push({ ...imageGrid(scanner, matrix), data: data.slice() });
+    for await (const data of reconstructor(Array(sinograms.length).fill(1), (index, target) =>
+      target.set(sinograms[index]),
+    )) {
+      images.push({ ...imageGrid(scanner, matrix), data });
     }
     return images;
   });
@@ -124,6 +126,17 @@ describe("the ECAT HR+", () => {
       1,
       0.02,
     );
+  });
+
+  test("gives a pixel the same value on coarse and fine grids", async () => {
+    const sinogram = await project(ECAT_HR_PLUS, pointSource(ECAT_HR_PLUS, [42, -58.5, 0]));
+    const [[coarse], [fine]] = [
+      await reconstruct(ECAT_HR_PLUS, [sinogram], 57),
+      await reconstruct(ECAT_HR_PLUS, [sinogram], 399),
+    ];
+    const pixels = cross(range(57), range(57), (x, y) => transformPoint(coarse.affine, [x, y, 31]));
+    const worst = max(pixels, (pixel) => Math.abs(valueAt(coarse, pixel) - valueAt(fine, pixel)));
+    expect(worst / max(pixels, (pixel) => valueAt(fine, pixel))).toBeLessThan(1e-3);
   });
 
   test("gives the same image whichever sinogram shares its transforms, on any number of threads", async () => {

@@ -65,7 +65,7 @@ function countsPerLineIntegral(scanner: PetScanner, countLevel: number): number[
 }
 
 /** Counts each frame, reconstructs it, and calibrates it to Bq/mL at the injection. */
-export async function* acquireFrames(
+export function acquireFrames(
   workspace: Workspace,
   reconstruct: Reconstructor,
   components: ProjectedComponent[],
@@ -74,22 +74,11 @@ export async function* acquireFrames(
 ): AsyncGenerator<Float32Array> {
   const scanner = scannerFor(settings);
   const gains = countsPerLineIntegral(scanner, settings.countLevel);
-  const images = reconstruct(gains.length, async (frame, counts) => {
+  // An empty frame would otherwise show the rounding error of the one that shares its transforms.
+  const scales = gains.map((gain, frame) => (components.some(({ weights }) => weights[frame] !== 0) ? 1 / gain : 0));
+  return reconstruct(scales, async (frame, counts) => {
     const terms = components.map(({ sinogram, weights }) => ({ sinogram, weight: gains[frame] * weights[frame] }));
     await mixSinograms(workspace, scanner, terms, counts);
     if (!settings.noiseFree) await addPoissonNoise(workspace, counts, Math.floor(random() * 2 ** 31));
   });
-  let frame = 0;
-  for await (const image of images) {
-    // An empty frame would otherwise show the rounding error of the one that shared its transforms.
-    const isEmpty = components.every(({ weights }) => weights[frame] === 0);
-    yield scaled(image, isEmpty ? 0 : 1 / gains[frame]);
-    frame++;
-  }
-}
-
-function scaled(image: Float32Array, factor: number): Float32Array {
-  const result = new Float32Array(image.length);
-  for (let voxel = 0; voxel < image.length; voxel++) result[voxel] = factor * image[voxel];
-  return result;
 }

@@ -10,13 +10,10 @@ import {
   wholeVectors,
 } from "./scanner.ts";
 
-/** Image rows in one task of the backprojection kernel. */
-const BAND_ROWS = 8;
-
 /** Writes sinogram number `index` into `target`. */
 export type SinogramSource = (index: number, target: SharedFloats) => Promise<void> | void;
-/** Reconstructs `count` sinograms in order. Each image is valid until the next is asked for. */
-export type Reconstructor = (count: number, source: SinogramSource) => AsyncGenerator<SharedFloats>;
+/** Reconstructs one sinogram for each of `scales`, in order, and multiplies its image by that scale. */
+export type Reconstructor = (scales: number[], source: SinogramSource) => AsyncGenerator<Float32Array>;
 
 function fourierPlan(workspace: Workspace, length: number): SharedInts {
   const angles = range(length).map((index) => (-2 * Math.PI * index) / length);
@@ -48,7 +45,7 @@ export function createReconstructor(workspace: Workspace, scanner: PetScanner, m
   const grid = imageGrid(scanner, matrix);
   const planes = planeCount(scanner);
   const [re, im, image] = [length, length, voxelCount(grid)].map((floats) => workspace.floats(floats));
-  const scratchLength = Math.max(6 * (2 * views + 1), 4 * bins) * lanes;
+  const scratchLength = Math.max(6 * (2 * views + 1), 4 * bins, matrix + 2) * lanes;
   const common = {
     shape: sinogramShapeRecord(workspace, scanner),
     re,
@@ -65,21 +62,23 @@ export function createReconstructor(workspace: Workspace, scanner: PetScanner, m
     gains: workspace.floats(hannRampGains(scanner)),
     filtered: workspace.floats(2 * filteredLength),
     filteredLength,
+    pixels: workspace.floats(matrix * matrix * wholeVectors(planes)),
     matrix,
     pixelMm: grid.affine[0][0],
     planes,
   });
-  return async function* (count, source) {
-    for (let first = 0; first < count; first += 2) {
-      const parts = range(Math.min(2, count - first));
+  return async function* (scales, source) {
+    for (let first = 0; first < scales.length; first += 2) {
+      const parts = range(Math.min(2, scales.length - first));
       if (parts.length === 1) im.fill(0);
       for (const part of parts) await source(first + part, [re, im][part]);
       await workspace.run("transformPetView", views, rebinning);
       await workspace.run("rebinPetFrequency", bins / 2 + 1, rebinning);
       await workspace.run("filterPetView", views, backprojection);
       for (const part of parts) {
-        await workspace.run("backprojectPetBand", Math.ceil(matrix / BAND_ROWS), backprojection, part, image);
-        yield image;
+        for (const axis of [0, 1]) await workspace.run("backprojectPetLine", matrix, backprojection, part, axis);
+        await workspace.run("storePetRow", matrix, backprojection, scales[first + part], image);
+        yield image.slice();
       }
     }
   };

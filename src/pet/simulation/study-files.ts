@@ -7,7 +7,13 @@ import { encodeJson, encodeTsv } from "../../formats/results-files.ts";
 import type { PetSimulationOptions } from "./options.ts";
 import { type PetStudy, type SimulatedBlood, simulatePetStudy } from "./simulate.ts";
 
-const INT16_LIMIT = 32767;
+export interface PetEncodingOptions {
+  /** Compresses the 4D image. Default: `CompressionStream`, which works everywhere but is slow on noise. */
+  gzip?: (bytes: Uint8Array<ArrayBuffer>) => Promise<Uint8Array<ArrayBuffer>>;
+}
+
+/** Steps between zero and the largest value. Finer ones would only store more digits of noise. */
+const LEVELS = 2047;
 
 function largestMagnitude(frame: Float32Array): number {
   let largest = 0;
@@ -19,18 +25,18 @@ function quantise(frame: Float32Array, slope: number, target: Int16Array): void 
   for (let voxel = 0; voxel < frame.length; voxel++) target[voxel] = Math.floor(frame[voxel] / slope + 0.5);
 }
 
-/** Sixteen bits with one slope, as scanners store them. The slope is a whole number of Bq/mL. */
+/** Integers with one slope, which is a whole number of Bq/mL. */
 async function encodeScan(scan: DynamicScan): Promise<Uint8Array<ArrayBuffer>> {
   let largest = 1;
   for await (const frame of scan.frames()) largest = Math.max(largest, largestMagnitude(frame));
-  const slope = Math.ceil(largest / INT16_LIMIT);
+  const slope = Math.ceil(largest / LEVELS);
   const data = new Int16Array(voxelCount(scan) * scan.frameStartSeconds.length);
   let start = 0;
   for await (const frame of scan.frames()) {
     quantise(frame, slope, data.subarray(start));
     start += frame.length;
   }
-  return gzip(encodeNifti({ shape: scan.shape, affine: scan.affine, data }, "", slope));
+  return encodeNifti({ shape: scan.shape, affine: scan.affine, data }, "", slope);
 }
 
 function sidecar(scan: DynamicScan): string {
@@ -75,10 +81,10 @@ function truthJson({ settings, truth }: PetStudy): string {
 }
 
 /** The files that `pet quantify` reads, and the truth under `truth/`. */
-export async function encodePetStudy(study: PetStudy): Promise<OutputFiles> {
+export async function encodePetStudy(study: PetStudy, options: PetEncodingOptions = {}): Promise<OutputFiles> {
   const { scan, truth } = study;
   const [pet, regions, carotids, veins, angiogram] = await Promise.all([
-    encodeScan(scan),
+    encodeScan(scan).then(options.gzip ?? gzip),
     ...[study.regions, truth.carotids, truth.veins, truth.angiogramMask].map((mask) => encodeNiftiGz(mask)),
   ]);
   return {
@@ -96,8 +102,8 @@ export async function encodePetStudy(study: PetStudy): Promise<OutputFiles> {
 }
 
 /** What `unspill simulate pet` writes. */
-export async function simulatePet(options: PetSimulationOptions = {}): Promise<OutputFiles> {
+export async function simulatePet(options: PetSimulationOptions & PetEncodingOptions = {}): Promise<OutputFiles> {
   const study = await simulatePetStudy(options);
   options.onProgress?.("Compressing", 0);
-  return encodePetStudy(study);
+  return encodePetStudy(study, options);
 }

@@ -47,7 +47,8 @@ export async function trueRegions(
   { plasma, tissues }: FdgKinetics,
 ): Promise<TrueRegion[]> {
   const componentMeans: number[][] = [];
-  for await (const image of reconstruct(components.length, (index, into) => into.set(components[index].sinogram))) {
+  const scales = components.map(() => 1);
+  for await (const image of reconstruct(scales, (index, into) => into.set(components[index].sinogram))) {
     componentMeans.push(meansByLabel(labels.data, image));
   }
   const line = patlakWeights(plasma, PAPER_FRAMES);
@@ -74,7 +75,7 @@ export function imageFwhmMm(
   const scanner = scannerFor(settings);
   return withWorkspace(threads, async (workspace) => {
     const sinogram = await projectPet(workspace, scanner, pointSource(scanner, PROBE_MM));
-    const images = createReconstructor(workspace, scanner, PROBE_MATRIX)(1, (_, into) => into.set(sinogram));
+    const images = createReconstructor(workspace, scanner, PROBE_MATRIX)([1], (_, into) => into.set(sinogram));
     const [x, y, axial] = pointFwhmMm({ ...imageGrid(scanner, PROBE_MATRIX), data: (await images.next()).value });
     return { transaxial: (x + y) / 2, axial };
   });
