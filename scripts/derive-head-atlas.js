@@ -35,12 +35,13 @@ function cortex(point) {
   const [x, y, z] = point;
   if (inEllipsoid(point, [25, -18, -17], [11, 24, 13])) return "hippocampus";
   if (inEllipsoid(point, [38, 0, 2], [8, 30, 17])) return "insula";
+  if (inEllipsoid(point, [0, -10, 4], [14, 26, 17])) return "thalamus";
   if (x < 13 && z > 8 && inEllipsoid(point, [0, -5, 12], [40, 52, 35])) return "cingulate";
   if (y < -66 - 0.45 * Math.max(0, z - 10)) return "occipital";
   const sylvianZ = Math.min(18, -4 - 0.55 * y);
   if (y < 28 && z < sylvianZ && (x > 14 || y < -10)) return "temporal";
-  const centralY = -8 - 0.42 * (z - 18);
-  return y > centralY ? "frontal" : "parietal";
+  const centralY = -8 - 0.42 * Math.max(0, z - 18);
+  return y > centralY || z < 0 ? "frontal" : "parietal";
 }
 
 function outsideBrain(point, nearness) {
@@ -48,7 +49,9 @@ function outsideBrain(point, nearness) {
   // The blurred brain falls to these levels about 6 and 13 mm out.
   if (nearness > 0.14) return "bone-and-fluid";
   const isNeck = z < -20 && Math.hypot(x / 62, (y + 32) / 62) < 1;
-  if (nearness > 0.01 || isNeck || inEllipsoid(point, [0, 22, -52], [64, 60, 70])) return "soft-tissue";
+  const isFace = inEllipsoid(point, [0, 22, -52], [64, 60, 70]);
+  const isMastoid = inEllipsoid(point, [48, -36, -40], [26, 38, 30]);
+  if (nearness > 0.01 || isNeck || isFace || isMastoid) return "soft-tissue";
 }
 
 function structureAt(point, grey, white, nearness) {
