@@ -18,7 +18,7 @@ const WORKING_VOXEL_MM = 2;
 /** Shorter frames are summed: they add noise, and no detail that tells arteries from veins. */
 const SHORTEST_FRAME_SECONDS = 5;
 /** Long enough after the steepest rise for the veins to fill and the arteries to empty. */
-const SECONDS_AFTER_RISE = 35;
+const SECONDS_AFTER_RISE = 45;
 const FEWEST_FRAMES = 3;
 /** A slow injection keeps the window open while activity rises at this share of its steepest rate, up to a limit. */
 const STILL_RISING = { share: 0.3, mostSeconds: 150 };

@@ -1,12 +1,14 @@
 import { median } from "d3-array";
 import type { Curve } from "../core/curve.ts";
-import type { FrameTimes } from "../core/dynamic-scan.ts";
+import { type FrameTimes, frameEndSeconds } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import { filterCurve } from "./blood-model.ts";
 import type { CarotidCurves } from "./carotids/checks.ts";
-import { type ChenFit, fitChen, lateSamples, valuesAt } from "./chen.ts";
+import { type ChenFit, fitChen } from "./chen.ts";
+import { lateSamples, valuesAt } from "./late-samples.ts";
 import type { Correction } from "./methods.ts";
+import type { PetSettings } from "./settings.ts";
 
 /** Whole blood in each frame, with whatever the method estimated on the way. */
 export type CorrectedBlood = Pick<ChenFit, "wholeBlood" | "warnings"> & Partial<ChenFit>;
@@ -16,7 +18,8 @@ const CAROTID_OVER_BLOOD = { lowest: 0.08, highest: 12, fromSeconds: 300 };
 
 function requireSameUnit(carotid: number[], times: FrameTimes, samples: Curve): void {
   const { lowest, highest, fromSeconds } = CAROTID_OVER_BLOOD;
-  const late = filterCurve(samples, (value, seconds) => value > 0 && seconds >= fromSeconds);
+  const lastSeconds = Math.max(...frameEndSeconds(times));
+  const late = filterCurve(samples, (value, seconds) => value > 0 && seconds >= fromSeconds && seconds <= lastSeconds);
   const ratio = median(valuesAt(carotid, times, late.timesSeconds), (value, sample) => value / late.values[sample]);
   if (ratio === undefined || (ratio >= lowest && ratio <= highest)) return;
   throw new InputError(
@@ -25,14 +28,16 @@ function requireSameUnit(carotid: number[], times: FrameTimes, samples: Curve): 
   );
 }
 
+export type Corrector = (curves: CarotidCurves) => CorrectedBlood;
+
 /** Each method first checks the samples, which takes no image, and returns the step that corrects the curve. */
 const CORRECTIONS: Record<
   Correction,
-  (samples: Curve | undefined, times: FrameTimes) => (curves: CarotidCurves) => CorrectedBlood
+  (samples: Curve | undefined, times: FrameTimes, tStarMinutes: number) => Corrector
 > = {
-  chen: (samples, times) => {
+  chen: (samples, times, tStarMinutes) => {
     const late = lateSamples(samples, times);
-    return (curves) => fitChen(curves, times, late);
+    return (curves) => fitChen(curves, times, late, tStarMinutes);
   },
   none:
     () =>
@@ -45,11 +50,11 @@ const CORRECTIONS: Record<
 };
 
 export function prepareCorrection(
-  method: Correction,
   samples: Curve | undefined,
   times: FrameTimes,
-): (curves: CarotidCurves) => CorrectedBlood {
-  const correct = CORRECTIONS[method](samples, times);
+  { correction, tStarMinutes }: PetSettings,
+): Corrector {
+  const correct = CORRECTIONS[correction](samples, times, tStarMinutes);
   return (curves) => {
     if (samples) requireSameUnit(curves.carotid, times, samples);
     return correct(curves);

@@ -53,7 +53,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
   const settings = resolveSettings(given, options);
   const scan = scanAtInjection(given, settings.radionuclide);
   const blood = modelBlood(bloodAtInjection(options.blood ?? {}, scan.timeZeroSeconds ?? 0, settings), settings);
-  const correct = prepareCorrection(settings.correction, blood.wholeBlood, scan);
+  const correct = prepareCorrection(blood.wholeBlood, scan, settings);
   const atlas = options.labels ? placeRegions(options.labels, options.labelNames, scan) : { regions: [], warnings: [] };
   const source = new FrameSource(scan);
   try {

@@ -37,10 +37,10 @@ export interface PetResults
     wholeBloodFrameMeans: number[];
     /** In each frame, for a tracer with metabolites. */
     parentFractions?: number[];
-    /** Chen's r and s, and the standard error of the input's area as a share of it. */
+    /** Chen's r and s, and the standard error that they give every Ki, as a share of it. */
     recovery?: number;
     spillIn?: number;
-    areaError?: number;
+    kiError?: number;
     /** The whole-blood samples, measured or derived from plasma. */
     samples?: Curve;
   };

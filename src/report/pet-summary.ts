@@ -12,9 +12,9 @@ export function petSummary({ carotids, input, arterial, provenance: { settings }
   const lead =
     carotids.leadSeconds === undefined ? "" : `, filling ${carotids.leadSeconds.toFixed(1)} s before the veins`;
   const fit =
-    input.areaError === undefined
+    input.kiError === undefined
       ? ""
-      : `; recovery ${formatNumber(input.recovery, 2)}, spill-in ${formatNumber(input.spillIn, 2)}, input area ±${formatNumber(100 * input.areaError, 2)}%`;
+      : `; recovery ${formatNumber(input.recovery, 2)}, spill-in ${formatNumber(input.spillIn, 2)}, Ki ±${formatNumber(100 * input.kiError, 2)}%`;
   return [
     `Carotids: ${formatNumber(carotids.volumeMl, 2)} mL ${origin}${lead}. Resolution taken as ${settings.fwhmMm.join(" × ")} mm.`,
     `Correction: ${settings.correction}${fit}.`,

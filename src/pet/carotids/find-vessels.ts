@@ -1,4 +1,4 @@
-import { quantile } from "d3-array";
+import { max, quantile } from "d3-array";
 import { type Grid, type Vec3, type Volume, vec3, voxelCentreMm, voxelVolumeMl } from "../../core/grid.ts";
 import type { BolusImage } from "../bolus.ts";
 import type { Segmentation } from "../methods.ts";
@@ -7,7 +7,7 @@ import { segmentKmeans } from "../segmentation/kmeans.ts";
 import { segmentLma } from "../segmentation/lma.ts";
 import { segmentSca } from "../segmentation/sca.ts";
 import { cropToHead, headCentreMm, isInCarotidZone } from "./head.ts";
-import { findTubes, outlineTubes, type Tube } from "./outline.ts";
+import { findTubes, outlineTubes, type Tube, wallLevel } from "./outline.ts";
 import { unmixBlood } from "./unmix.ts";
 import { findVesselCurves } from "./vessel-curves.ts";
 
@@ -43,7 +43,7 @@ const OUTLINE_SMOOTHING = 0.6;
 /** A tube reaches down to this share of the brightest vessel of its kind, but not into the noise. */
 const TUBE_LEVEL = { share: 0.3, deviations: 2.5 };
 /** A tube's axis stands this many standard deviations above the noise. */
-const LEAST_RIDGE_DEVIATIONS = 5;
+const LEAST_RIDGE_DEVIATIONS = 3.5;
 /** Pieces with less than this share of the fullest tube's blood are noise or small vessels. */
 const LEAST_TUBE_SHARE = { artery: 0.15, vein: 0.02 };
 /** A third piece is part of a carotid only if it is about as bright. The basilar artery is thinner. */
@@ -87,7 +87,13 @@ export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVe
     ),
   );
   const { arterial, venous } = unmixBlood(sharp, curves);
+  const [arteryPeak, veinPeak] = [curves.artery, curves.vein].map(
+    (curve = []) => max(curve, (value, frame) => value - curves.tissue[frame]) ?? 0,
+  );
+  // Noise inside a bright vein can pass for a faint artery, but not on the smoother frames.
+  const broad = unmixBlood(smooth, curves);
   const isCarotidPlace = (place: number): boolean => {
+    if (broad.venous.shares[place] * veinPeak > broad.arterial.shares[place] * arteryPeak) return false;
     const pointMm = voxelCentreMm(sharp, sharp.voxels[place]);
     return pointMm[2] >= lowerBoundMm && isInCarotidZone(pointMm, centreMm);
   };
@@ -96,9 +102,10 @@ export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVe
     ({ ridge }, rank) => rank < 2 || ridge > LEAST_FRAGMENT_RIDGE * Math.min(arteries[0].ridge, arteries[1].ridge),
   );
   const veins = significantTubes(sharp, venous.shares, venous.noise, LEAST_TUBE_SHARE.vein, () => true);
+  const brightness = (carotids[0]?.ridge * arteryPeak) / (veins[0]?.ridge * veinPeak);
   return {
-    carotids: outlineTubes(sharp, arterial.shares, carotids, grid),
-    veins: outlineTubes(sharp, venous.shares, veins, grid),
+    carotids: outlineTubes(sharp, arterial.shares, carotids, wallLevel(brightness || undefined), grid),
+    veins: outlineTubes(sharp, venous.shares, veins, wallLevel(), grid),
     headCentreMm: centreMm,
   };
 }

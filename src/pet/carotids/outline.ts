@@ -11,16 +11,22 @@ export interface Tube {
   total: number;
 }
 
-/**
- * The wall of a wide vessel lies at half the value on its axis, and blur raises that share. This level suits a vessel
- * about as wide as the resolution; a thinner one is outlined too wide.
- */
-const WALL_LEVEL = 0.55;
+/** The wall's level as a share of the axis's, for a vessel as bright as the largest sinus and for one half as bright. */
+const WALL_LEVEL = { wide: 0.53, thin: 0.66 };
 /** A branch much fainter than its tube is another, thinner vessel. */
 const LEAST_RIDGE_SHARE = 0.8;
 const RIDGE_QUANTILE = 0.9;
 /** The axis is sought this far from each voxel. */
 const AXIS_REACH_MM = 4.5;
+
+/**
+ * A wide vessel's wall lies at half the value on its axis. Blur dims a thin one and raises that share, so brightness
+ * against the largest sinus, which holds the same blood, says which level to use.
+ */
+export function wallLevel(brightnessOverSinus: number = 1): number {
+  const thinness = Math.min(Math.max(2 * (1 - brightnessOverSinus), 0), 1);
+  return WALL_LEVEL.wide + thinness * (WALL_LEVEL.thin - WALL_LEVEL.wide);
+}
 
 /** The connected parts of `shares` above `level`, the fullest first. */
 export function findTubes(
@@ -64,6 +70,7 @@ export function outlineTubes(
   foreground: Foreground,
   shares: Float32Array,
   tubes: Tube[],
+  level: number,
   target: Grid,
 ): Volume<Uint8Array> {
   const closeness = emptyVolume(foreground);
@@ -75,6 +82,6 @@ export function outlineTubes(
   }
   const { shape, affine, data } = sampleLinear(closeness, target);
   const mask = new Uint8Array(data.length);
-  for (let voxel = 0; voxel < mask.length; voxel++) if (data[voxel] >= WALL_LEVEL) mask[voxel] = 1;
+  for (let voxel = 0; voxel < mask.length; voxel++) if (data[voxel] >= level) mask[voxel] = 1;
   return { shape, affine, data: mask };
 }

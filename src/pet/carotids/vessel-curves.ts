@@ -28,8 +28,6 @@ export const LEAST_LEAD_SECONDS: number = 1.5;
 const FILLED_SHARE = 0.3;
 /** Vessels stand out from the head's median by this many of its standard deviations. */
 const BRIGHT_DEVIATIONS = 3;
-/** A vessel's curve rises above tissue that ends at the same level by at least this share of its peak. */
-const LEAST_PULSE = 0.15;
 /** Regions with less than this share of all vessels' strength are too faint to set the timing. */
 const LEAST_STRENGTH_SHARE = 0.05;
 const SAMPLE_COUNT = 20_000;
@@ -79,12 +77,6 @@ export function meanCurve(
   return Array.from(totals, (total) => total / totalWeight);
 }
 
-/** Blood passes, where tissue accumulates. */
-function isPulse(curve: number[], tissue: number[]): boolean {
-  const scale = curve[curve.length - 1] / tissue[tissue.length - 1];
-  return curve.some((value, frame) => value - scale * tissue[frame] > LEAST_PULSE * Math.max(...curve));
-}
-
 function pooledCurve(regions: VesselRegion[], weightOf: (region: VesselRegion) => number): number[] | undefined {
   const total = sum(regions, weightOf);
   return regions[0]?.curve.map((_, frame) => sum(regions, (region) => weightOf(region) * region.curve[frame]) / total);
@@ -123,13 +115,11 @@ export function findVesselCurves(
       ? 2 * labels.data[voxel] + Number(isInCarotidZone(voxelCentreMm(foreground, voxel), headCentreMm))
       : -1,
   );
-  const regions = connectedPieces(foreground, classes)
-    .map((places): VesselRegion => {
-      const curve = meanCurve(foreground, places, strengthOf);
-      const isInZone = classes[places[0]] % 2 === 1;
-      return { curve, fillSeconds: fillSeconds(curve, times), strength: sum(places, strengthOf), isInZone };
-    })
-    .filter(({ curve }) => isPulse(curve, tissue));
+  const regions = connectedPieces(foreground, classes).map((places): VesselRegion => {
+    const curve = meanCurve(foreground, places, strengthOf);
+    const isInZone = classes[places[0]] % 2 === 1;
+    return { curve, fillSeconds: fillSeconds(curve, times), strength: sum(places, strengthOf), isInZone };
+  });
 
   const vein = pooledCurve(venousRegions(regions), (region) => region.strength);
   const veinSeconds = fillSeconds(vein ?? tissue, times);
