@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
+import { addPetFitCommand } from "./pet-fit-commands.ts";
 import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
 import { addSimulateSpectCommand } from "./simulate-spect-commands.ts";
@@ -18,6 +19,7 @@ addSpectCommands(program.command("spect").description("reconstruct SPECT project
 
 const pet = program.command("pet").description("quantify dynamic brain PET");
 addPetQuantifyCommand(pet);
+addPetFitCommand(pet);
 
 const simulate = program.command("simulate").description("write a study with known truth");
 addSimulateSpectCommand(simulate);

@@ -3,9 +3,10 @@ import { BLOOD_ACTIVITIES, BLOOD_QUANTITIES, type BloodQuantity, type BloodSampl
 import type { Curve } from "../core/curve.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import { becquerelsPerMlPer } from "../core/units.ts";
-import { fileStem, type InputFile, readText } from "./input-file.ts";
-import { type Column, findColumn, readNumbers, readTable, type Table, type TableKind } from "./table.ts";
-import { type TableUnits, unitFactor } from "./table-units.ts";
+import type { InputFile } from "./input-file.ts";
+import { findColumn, readNumbers, readTable, type Table, type TableKind } from "./table.ts";
+import type { Column } from "./table-heading.ts";
+import { type TableUnits, takeSidecarUnits, unitFactor } from "./table-units.ts";
 
 export interface ReadBloodOptions extends TableUnits {
   /** What a file with one column of values holds. PMOD heads that column "value" whatever it is. */
@@ -35,23 +36,6 @@ export const BLOOD_TABLE: TableKind = {
   isHeader: (columns) => columns.some(isTime) && columns.some((column) => quantityOf(column) ?? isUnnamedValue(column)),
   expected: '"time" and one of "plasma", "whole_blood", "aif" or "parent_fraction"',
 };
-
-/** A BIDS sidecar has an entry for each column, which may give its `Units`. */
-async function takeSidecarUnits(file: InputFile, columns: Column[]): Promise<void> {
-  const stem = fileStem(file.name);
-  const sidecar =
-    (await file.sibling(`${stem}.json`)) ?? (await file.sibling(`${stem.replace(/_recording-[^_]+/, "")}.json`));
-  if (!sidecar) return;
-  const entries = await readText(sidecar)
-    .then((text) => Object.entries<{ Units?: unknown } | null>(JSON.parse(text)))
-    .catch((cause: Error) => {
-      throw new InputError(`${sidecar.name} is not a valid JSON sidecar: ${cause.message}`, { cause });
-    });
-  for (const column of columns) {
-    const units = entries.find(([heading]) => heading.toLowerCase() === column.heading.toLowerCase())?.[1]?.Units;
-    if (typeof units === "string") column.unit ??= units;
-  }
-}
 
 function valueColumns(table: Table, holds: BloodQuantity | undefined): [BloodQuantity, Column][] {
   const named = BLOOD_QUANTITIES.flatMap((quantity): [BloodQuantity, Column][] => {

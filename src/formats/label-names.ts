@@ -1,6 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import { fileStem, type InputFile } from "./input-file.ts";
-import { type Column, readNumbers, readTable, requireFilled, type TableKind } from "./table.ts";
+import { readNumbers, readTable, requireFilled, type TableKind } from "./table.ts";
+import type { Column } from "./table-heading.ts";
 
 /** In order of preference. BIDS has `index` and `name`; "label" may head either column. */
 const NUMBER_KEYS = ["index", "id", "value", "number", "label"];

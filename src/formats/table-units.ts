@@ -1,5 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import { becquerelsPerMlPer, secondsPer } from "../core/units.ts";
+import { fileStem, type InputFile, readText } from "./input-file.ts";
+import type { Column } from "./table-heading.ts";
 
 /** Units for a table that states none. One that contradicts the table is refused. */
 export interface TableUnits {
@@ -31,4 +33,25 @@ export function unitFactor(
     throw new InputError(`The file gives ${where} in ${stated}, but the option says ${given}.`);
   }
   return statedFactor ?? givenFactor;
+}
+
+/**
+ * A BIDS sidecar has an entry for each column, whose `Units` go to the columns that have none. Returns the `Units` of the
+ * table as a whole, which PET derivatives use. PET2BIDS writes one sidecar for all recordings.
+ */
+export async function takeSidecarUnits(file: InputFile, columns: Column[]): Promise<string | undefined> {
+  const stem = fileStem(file.name);
+  const sidecar =
+    (await file.sibling(`${stem}.json`)) ?? (await file.sibling(`${stem.replace(/_recording-[^_]+/, "")}.json`));
+  if (!sidecar) return undefined;
+  const entries = await readText(sidecar)
+    .then((text) => new Map(Object.entries(JSON.parse(text)).map(([key, entry]) => [key.toLowerCase(), entry])))
+    .catch((cause: Error) => {
+      throw new InputError(`${sidecar.name} is not a valid JSON sidecar: ${cause.message}`, { cause });
+    });
+  const asUnit = (entry: unknown): string | undefined => (typeof entry === "string" ? entry : undefined);
+  for (const column of columns) {
+    column.unit ??= asUnit((entries.get(column.heading.toLowerCase()) as { Units?: unknown } | undefined)?.Units);
+  }
+  return asUnit(entries.get("units"));
 }

@@ -1,20 +1,9 @@
 import { InputError } from "../core/errors.ts";
-import { becquerelsPerMlPer, secondsPer } from "../core/units.ts";
+import { dftHeader } from "./dft-table.ts";
 import type { InputFile } from "./input-file.ts";
 import { readSheets, type Sheet } from "./table-cells.ts";
+import { type Column, isKnownUnit, parseHeading } from "./table-heading.ts";
 import { type DecimalMark, findDecimalMark, isMissing, looksNumeric, parseDecimal } from "./table-numbers.ts";
-
-export interface Column {
-  index: number;
-  /** The header's cell as it stands. */
-  heading: string;
-  /** The heading without its unit. */
-  name: string;
-  /** The name's letters and digits in lower case: "Whole blood (kBq/mL)" gives "wholeblood". */
-  key: string;
-  /** What the heading has in brackets or ends with, or what the row below it has. */
-  unit?: string;
-}
 
 export interface Table {
   fileName: string;
@@ -30,26 +19,7 @@ export interface TableKind {
   expected: string;
 }
 
-const LONGEST_HEADING = 200;
-
-export function isKnownUnit(text: string): boolean {
-  return text === "%" || (secondsPer(text) ?? becquerelsPerMlPer(text)) !== undefined;
-}
-
-function splitUnit(heading: string): { name: string; unit?: string } {
-  const bracketed = /^(.*?)[\s_]*[([]([^()[\]]*)[)\]]$/.exec(heading);
-  if (bracketed) return { name: bracketed[1], unit: bracketed[2].trim() };
-  for (const { 0: separator, index } of heading.matchAll(/[\s_,/]+(in\s+)?/g)) {
-    const unit = heading.slice(index + separator.length);
-    if (isKnownUnit(unit)) return { name: heading.slice(0, index), unit };
-  }
-  return { name: heading };
-}
-
-export function parseHeading(heading: string, index: number): Column {
-  const { name, unit } = splitUnit(heading.slice(0, LONGEST_HEADING));
-  return { index, heading, name, key: name.toLowerCase().replace(/[^\p{L}\d]/gu, ""), unit };
-}
+const MOST_TITLE_ROWS = 200;
 
 /** Moves a row such as "min, kBq/mL" from under the header into the columns. */
 function takeUnitRow({ columns, rows }: Table): void {
@@ -60,7 +30,7 @@ function takeUnitRow({ columns, rows }: Table): void {
 }
 
 /** Empty rows and lone notes are passed over. A row of another width would put values under the wrong heading. */
-export function tableFrom(sheet: Sheet, columns: Column[], firstRow: number, fileName: string): Table {
+function tableFrom(sheet: Sheet, columns: Column[], firstRow: number, fileName: string): Table {
   const rows = sheet.rows
     .map((cells, index) => ({ number: index + 1, cells }))
     .slice(firstRow)
@@ -82,27 +52,22 @@ export function tableFrom(sheet: Sheet, columns: Column[], firstRow: number, fil
   return table;
 }
 
-/** The tables of one kind, at most one from each sheet. Whatever stands above a header is taken for a title. */
-export function findTables(sheets: Sheet[], kind: TableKind, fileName: string): Table[] {
-  return sheets.flatMap((sheet) => {
-    const header = sheet.rows.findIndex(
-      (cells) => cells.some((cell) => /^\W*\p{L}/u.test(cell)) && kind.isHeader(cells.map(parseHeading)),
-    );
-    return header < 0 ? [] : [tableFrom(sheet, sheet.rows[header].map(parseHeading), header + 1, fileName)];
-  });
+/** Whatever stands above the header is taken for a title. */
+function findTable(sheet: Sheet, kind: TableKind, fileName: string): Table | undefined {
+  const dft = dftHeader(sheet.rows, fileName);
+  if (dft) return kind.isHeader(dft.columns) ? tableFrom(sheet, dft.columns, dft.firstRow, fileName) : undefined;
+  const header = sheet.rows.slice(0, MOST_TITLE_ROWS).findIndex((cells) => kind.isHeader(cells.map(parseHeading)));
+  return header < 0 ? undefined : tableFrom(sheet, sheet.rows[header].map(parseHeading), header + 1, fileName);
 }
 
-export function onlyTable(tables: Table[], kind: TableKind, fileName: string): Table {
-  if (tables.length === 0) throw new InputError(`${fileName} has no header with ${kind.expected}.`);
+/** Reads TSV, CSV, space-separated text, DFT, or the one sheet of an xlsx workbook that has a table of this kind. */
+export async function readTable(file: InputFile, kind: TableKind): Promise<Table> {
+  const tables = (await readSheets(file)).flatMap((sheet) => findTable(sheet, kind, file.name) ?? []);
+  if (tables.length === 0) throw new InputError(`${file.name} has no header with ${kind.expected}.`);
   if (tables.length > 1) {
-    throw new InputError(`${tables.length} sheets of ${fileName} hold such a table. Save the one to use on its own.`);
+    throw new InputError(`${tables.length} sheets of ${file.name} hold such a table. Save the one to use on its own.`);
   }
   return tables[0];
-}
-
-/** Reads TSV, CSV, space-separated text or xlsx. */
-export async function readTable(file: InputFile, kind: TableKind): Promise<Table> {
-  return onlyTable(findTables(await readSheets(file), kind, file.name), kind, file.name);
 }
 
 /** The column whose key matches. Two of them are refused, since either choice could be the wrong one. */

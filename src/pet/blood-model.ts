@@ -25,7 +25,7 @@ const ARTERIAL = { earlySamples: 5, earlySeconds: 180 };
 /** Ratios of samples below this share of their curve's peak are noise from before the bolus. */
 const NEGLIGIBLE_SHARE = 0.002;
 
-const constant = (value: number): Curve => ({ timesSeconds: [0], values: [value] });
+export const constant = (value: number): Curve => ({ timesSeconds: [0], values: [value] });
 
 export function filterCurve(
   { timesSeconds, values }: Curve,
@@ -36,7 +36,7 @@ export function filterCurve(
 }
 
 /** At the numerator's times, where the denominator was measured too. */
-function ratioOf(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
+export function ratioOf(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
   if (!numerator || !denominator) return undefined;
   const { timesSeconds: times, values } = denominator;
   const least = NEGLIGIBLE_SHARE * values[maxIndex(values)];
@@ -98,7 +98,7 @@ function isArterial(curve: Curve | undefined): curve is Curve {
   return earlyCount >= ARTERIAL.earlySamples && maxIndex(curve.values) > 0 && maxIndex(curve.values) < earlyCount;
 }
 
-const scaled = (curve: Curve | undefined, factor: Curve, power: 1 | -1): Curve | undefined =>
+export const scaled = (curve: Curve | undefined, factor: Curve, power: 1 | -1): Curve | undefined =>
   curve && mapCurve(curve, (value, seconds) => value * interpolate(factor, seconds) ** power);
 
 /** The unchanged tracer in plasma that goes with a whole-blood curve. */

@@ -64,7 +64,10 @@ function curveFiles(results: PetResults): OutputFiles {
     ["veins", veins.frameMeans],
   ]);
   const tacs = tableOf([...times, ...regions.map(({ name, frameMeans }): [string, Cell[]] => [name, frameMeans])]);
-  return { "vessel_tacs.tsv": vessels, ...(regions.length > 0 && { "tacs.tsv": tacs }) };
+  return {
+    "vessel_tacs.tsv": vessels,
+    ...(regions.length > 0 && { "tacs.tsv": tacs, "tacs.json": encodeJson({ Units: "Bq/mL" }) }),
+  };
 }
 
 /** Everything that `pet quantify` writes, by file name. */

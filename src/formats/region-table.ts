@@ -1,0 +1,117 @@
+import { ascending, range } from "d3-array";
+import { InputError } from "../core/errors.ts";
+import type { RegionCurves } from "../core/region-curves.ts";
+import { becquerelsPerMlPer } from "../core/units.ts";
+import type { InputFile } from "./input-file.ts";
+import { findColumn, readNumbers, readTable, requireFilled, type Table, type TableKind } from "./table.ts";
+import type { Column } from "./table-heading.ts";
+import { type TableUnits, takeSidecarUnits, unitFactor } from "./table-units.ts";
+
+const ROLE_KEYS = {
+  start: /^((frame)?(times?|t)?start(time)?|begin)$/,
+  end: /^(frame)?(times?|t)?(end|stop)(time)?$/,
+  duration: /^(frame)?(duration|dur|length)$/,
+  weight: /^(frame)?weights?$/,
+  /** Bookkeeping that must not pass for a region. */
+  other: /^(|frame(no|nr|number|index)?|no|index|t|times?|(frame|time|t)?mid(dle|point|time|frame)?(time)?)$/,
+};
+/** Times that were rounded to a hundredth of a minute overlap by up to this much. */
+const ROUNDING_SECONDS = 0.6;
+const MOST_FRAMES = 10_000;
+
+const hasRole =
+  (role: keyof typeof ROLE_KEYS) =>
+  ({ key }: Column): boolean =>
+    ROLE_KEYS[role].test(key);
+const isRegion = ({ key }: Column): boolean => !Object.values(ROLE_KEYS).some((pattern) => pattern.test(key));
+const activityUnitOf = ({ unit }: Column): string | undefined => (unit && becquerelsPerMlPer(unit) ? unit : undefined);
+
+export const REGION_TABLE: TableKind = {
+  isHeader: (columns) =>
+    columns.some(hasRole("start")) && (columns.some(hasRole("end")) || columns.some(hasRole("duration"))),
+  expected: '"frame_start" and "frame_end" (the middle of a frame alone does not say how long it was)',
+};
+
+function secondsPerUnit(table: Table, start: Column, column: Column, given: string | undefined): number {
+  // PMOD writes the unit of activity after "end".
+  const stated = (activityUnitOf(column) ? undefined : column.unit) ?? start.unit;
+  const factor = unitFactor("time", `"${column.heading}" in ${table.fileName}`, stated, given);
+  if (factor || start.key === "framestart") return factor ?? 1;
+  throw new InputError(
+    `${table.fileName} does not give the unit of "${column.heading}". ` +
+      'Head the first time column "start (s)" or "start (min)", or give --tac-time-unit.',
+  );
+}
+
+/** The rows in order of time. */
+function orderFrames({ rows, fileName }: Table, starts: number[], ends: number[]): number[] {
+  const order = range(starts.length).sort((a, b) => ascending(starts[a], starts[b]));
+  for (const [rank, row] of order.entries()) {
+    const frame = `The frame in row ${rows[row].number} of ${fileName} runs from ${starts[row]} to ${ends[row]} s`;
+    if (!(ends[row] > starts[row])) throw new InputError(`${frame}. Does the column of ends hold durations?`);
+    if (ends[row] > starts[order[rank + 1]] + ROUNDING_SECONDS) {
+      throw new InputError(
+        `${frame}, but another starts at ${starts[order[rank + 1]]} s. ` +
+          "Are there several scans in the table, or ends in a column of durations?",
+      );
+    }
+  }
+  return order;
+}
+
+/** Brackets that hold no unit of activity are part of the name, as in "Putamen (left)". */
+function regionNames(regions: Column[], fileName: string): string[] {
+  const names = regions.map((column) => (activityUnitOf(column) ? column.name : column.heading));
+  const seen = new Set<string>();
+  for (const name of names) {
+    if (seen.has(name)) throw new InputError(`${fileName} has two regions named "${name}".`);
+    seen.add(name);
+  }
+  if (names.length === 0) throw new InputError(`${fileName} has frame times, but no column for a region.`);
+  return names;
+}
+
+export async function regionsFromTable(table: Table, file: InputFile, units: TableUnits): Promise<RegionCurves> {
+  if (table.rows.length > MOST_FRAMES) throw new InputError(`${file.name} has over ${MOST_FRAMES} frames, the limit.`);
+  const sidecarUnit = await takeSidecarUnits(file, table.columns);
+  const start = findColumn(table, hasRole("start")) as Column;
+  const end = findColumn(table, hasRole("end"));
+  const extent = end ?? (findColumn(table, hasRole("duration")) as Column);
+  const weight = findColumn(table, hasRole("weight"));
+  const regions = table.columns.filter(isRegion);
+  const names = regionNames(regions, file.name);
+
+  const frameColumns = weight ? [start, extent, weight] : [start, extent];
+  const numbers = readNumbers(table, [...frameColumns, ...regions]);
+  for (const [index, column] of frameColumns.entries()) requireFilled(table, column, numbers[index]);
+  const [starts, extents] = [start, extent].map((column, index) => {
+    const factor = secondsPerUnit(table, start, column, units.timeUnit);
+    return numbers[index].map((time) => time * factor);
+  });
+  const ends = end ? extents : extents.map((duration, row) => starts[row] + duration);
+  const order = orderFrames(table, starts, ends);
+
+  const factors = regions.map((column) => {
+    const stated = activityUnitOf(column) ?? activityUnitOf(extent) ?? sidecarUnit;
+    return unitFactor("activity", `"${column.heading}" in ${file.name}`, stated, units.activityUnit);
+  });
+  const unitless = factors.indexOf(undefined);
+  if (unitless >= 0 && factors.some(Boolean)) {
+    throw new InputError(`${file.name} gives no unit for "${names[unitless]}". Add it, or give --tac-unit.`);
+  }
+  return {
+    ...(unitless < 0 && { unit: "Bq/mL" }),
+    frameStartSeconds: order.map((row) => starts[row]),
+    frameDurationSeconds: order.map((row) => ends[row] - starts[row]),
+    ...(weight && { weights: order.map((row) => numbers[2][row]) }),
+    regions: names.map((name, index) => ({
+      name,
+      values: order.map((row) => numbers[frameColumns.length + index][row] * (factors[index] ?? 1)),
+    })),
+  };
+}
+
+/** Reads a table with `frame_start`, `frame_end` and a column for each region, or PMOD's .tac, or Turku's .dft. */
+export async function readRegionCurves(file: InputFile, units: TableUnits = {}): Promise<RegionCurves> {
+  return regionsFromTable(await readTable(file, REGION_TABLE), file, units);
+}
