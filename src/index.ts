@@ -35,7 +35,7 @@ export type { ClusterOptions } from "./pet/segmentation/restarts.ts";
 export { segmentSca } from "./pet/segmentation/sca.ts";
 export type { HeadMovement, PetSimulationOptions, PetSimulationSettings } from "./pet/simulation/options.ts";
 export { type PetStudy, type PetTruth, simulatePetStudy } from "./pet/simulation/simulate.ts";
-export { encodePetStudy, simulatePet } from "./pet/simulation/study-files.ts";
+export { encodePetStudy, type PetEncodingOptions, simulatePet } from "./pet/simulation/study-files.ts";
 export { kineticsFiles } from "./report/kinetics.ts";
 export { petFiles } from "./report/pet-files.ts";
 export { spectResultFiles } from "./report/spect-report.ts";

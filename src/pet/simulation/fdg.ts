@@ -5,7 +5,7 @@ import type { Random } from "../../core/random.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
 import { HEAD_STRUCTURES, type TissueClass } from "../../phantoms/head/structures.ts";
 import { type RateConstants, tissueCurve } from "../kinetics/compartments.ts";
-import { convolveAt, FrameReader } from "../kinetics/input-curve.ts";
+import { convolveAt, FrameReader, type FrameSampling } from "../kinetics/input-curve.ts";
 import { LAST_SAMPLE_MINUTES, PAPER_FRAMES, type PetSimulationSettings } from "./options.ts";
 
 /** One subject's FDG, in Bq/mL corrected for decay to the injection. */
@@ -15,6 +15,7 @@ export interface FdgKinetics {
   wholeBlood: Curve;
   /** For each of `HEAD_STRUCTURES`. */
   tissues: (Required<Omit<RateConstants, "k4">> & { vb: number })[];
+  sampling: FrameSampling;
   /** A value for each frame. */
   frameValues: { structures: number[][]; plasma: number[]; arteries: number[]; veins: number[] };
 }
@@ -94,5 +95,5 @@ export function fdgKinetics(settings: PetSimulationSettings, random: Random): Fd
     arteries: reader.values(wholeBlood),
     veins: reader.values(venousBlood(wholeBlood)),
   };
-  return { plasma, wholeBlood, tissues, frameValues };
+  return { plasma, wholeBlood, tissues, sampling, frameValues };
 }

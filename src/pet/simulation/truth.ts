@@ -44,14 +44,14 @@ export async function trueRegions(
   reconstruct: Reconstructor,
   components: ProjectedComponent[],
   labels: Volume<Uint8Array>,
-  { plasma, tissues }: FdgKinetics,
+  { plasma, tissues, sampling }: FdgKinetics,
 ): Promise<TrueRegion[]> {
   const componentMeans: number[][] = [];
   const scales = components.map(() => 1);
   for await (const image of reconstruct(scales, (index, into) => into.set(components[index].sinogram))) {
     componentMeans.push(meansByLabel(labels.data, image));
   }
-  const line = patlakWeights(plasma, PAPER_FRAMES);
+  const line = patlakWeights(plasma, PAPER_FRAMES, { sampling });
   return BRAIN_STRUCTURES.map(({ label, name }, index) => {
     const frameMeans = PAPER_FRAMES.frameStartSeconds.map((_, frame) =>
       sum(components, ({ weights }, component) => weights[frame] * componentMeans[component][label]),
