@@ -39,6 +39,8 @@ export { encodePetStudy, type PetEncodingOptions, simulatePet } from "./pet/simu
 export { kineticsFiles } from "./report/kinetics.ts";
 export { petFiles } from "./report/pet-files.ts";
 export { spectResultFiles } from "./report/spect-report.ts";
+export type { WindowCounts } from "./spect/monte-carlo/scene.ts";
+export { type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
 export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
 export { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./spect/quantify.ts";
 export { reconstructSpect, type SpectImage } from "./spect/reconstruct.ts";
