@@ -49,10 +49,9 @@ def project(info):
     sinogram = stir.ProjDataInMemory(exam, info)
     ray_tracing = stir.ForwardProjectorByBinUsingProjMatrixByBin(stir.ProjMatrixByBinUsingRayTracing())
     seconds = []
-    # Ray tracing runs twice: the first call fills a cache, which a study of many frames would pay for once.
-    for projector, runs in (stir.ForwardProjectorByBinParallelproj(), 1), (ray_tracing, 2):
+    for projector in stir.ForwardProjectorByBinParallelproj(), ray_tracing:
         projector.set_up(info, image)
-        seconds += [timed(lambda: projector.forward_project(sinogram, image)) for _ in range(runs)]
+        seconds.append(timed(lambda: projector.forward_project(sinogram, image)))
     sinogram.write_to_file("oblique.hs")
     return min(seconds)
 
