@@ -6,6 +6,7 @@ import { Readable } from "node:stream";
 import { InputError } from "../core/errors.ts";
 import { SNIFF_BYTES } from "../formats/file-kind.ts";
 import { type InputFile, inputFolder } from "../formats/input-file.ts";
+import { gunzipFile } from "./zlib.ts";
 
 const CHUNK_BYTES = 2 ** 20;
 const MOST_BYTES_PER_READ = 2 ** 30;
@@ -116,6 +117,7 @@ export class Inputs {
       },
       stream: () =>
         Readable.toWeb(createReadStream(path, { highWaterMark: CHUNK_BYTES })) as ReturnType<InputFile["stream"]>,
+      gunzipped: () => gunzipFile(path),
       sibling: async (name) => {
         const siblingPath = join(dirname(path), basename(name));
         const exists = await stat(siblingPath).catch(() => undefined);

@@ -10,6 +10,7 @@ import { petRegionTable, petSummary } from "../report/pet-summary.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
 import { printLine, printTable, printWarnings, showProgress } from "./terminal.ts";
+import { gzipImage } from "./zlib.ts";
 
 type SameName =
   | "segmentation"
@@ -59,7 +60,7 @@ export async function petQuantify(path: string, flags: Flags): Promise<void> {
   });
   const { results } = quantification;
   results.provenance.inputs = await inputs.checksums();
-  await writeOutputs(flags.out, await petFiles(quantification), inputs);
+  await writeOutputs(flags.out, await petFiles(quantification, gzipImage), inputs);
 
   for (const line of petSummary(results)) printLine(line);
   const { columns, rows } = petRegionTable(results);

@@ -211,21 +211,21 @@ export interface WeightedVoxels {
 
 /** As `labelFractions`, but listing only the voxels that each label reaches, which suits an atlas of many labels. */
 export function labelVoxels(labels: Volume<VoxelArray>, target: Grid): Map<number, WeightedVoxels> {
-  const counts = new Map<number, number>();
-  depositOverlaps(labels, target, (_, label) => {
-    if (label) counts.set(label, (counts.get(label) ?? 0) + 1);
+  const lists = new Map<number, { voxels: number[]; weights: number[] }>();
+  depositOverlaps(labels, target, (index, label, fraction) => {
+    if (!label) return;
+    let list = lists.get(label);
+    if (!list) {
+      list = { voxels: [], weights: [] };
+      lists.set(label, list);
+    }
+    list.voxels.push(index);
+    list.weights.push(fraction);
   });
-  const lists = new Map(
-    Array.from(counts, ([label, count]) => [
+  return new Map(
+    Array.from(lists, ([label, { voxels, weights }]) => [
       label,
-      { voxels: new Int32Array(count), weights: new Float32Array(count), filled: 0 },
+      { voxels: new Int32Array(voxels), weights: new Float32Array(weights) },
     ]),
   );
-  depositOverlaps(labels, target, (index, label, fraction) => {
-    const list = label && lists.get(label);
-    if (!list) return;
-    list.voxels[list.filled] = index;
-    list.weights[list.filled++] = fraction;
-  });
-  return lists;
 }

@@ -16,7 +16,8 @@ export class ByteReader {
 
   /** Decompresses on the way when the name ends in .gz. */
   static open(file: InputFile): ByteReader {
-    return new ByteReader(file.name, /\.gz$/i.test(file.name) ? gunzip(file.stream()) : file.stream());
+    if (!/\.gz$/i.test(file.name)) return new ByteReader(file.name, file.stream());
+    return new ByteReader(file.name, file.gunzipped?.() ?? gunzip(file.stream()));
   }
 
   async read(length: number): Promise<Bytes> {

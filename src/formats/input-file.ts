@@ -8,6 +8,8 @@ export interface InputFile {
   /** All of it, or as much as there is from `start` to before `end`. */
   bytes(start?: number, end?: number): Promise<Uint8Array<ArrayBuffer>>;
   stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** The stream with its gzip undone, where the platform has a faster way than `DecompressionStream`. */
+  gunzipped?(): ReadableStream<Uint8Array<ArrayBuffer>>;
   /** Another file in the same folder, such as a sidecar or a header's data. */
   sibling(name: string): Promise<InputFile | undefined>;
   /** Only a folder has this: every file in it, at any depth. A folder has no bytes of its own. */

@@ -1,4 +1,3 @@
-import { sum } from "d3-array";
 import { InputError } from "../core/errors.ts";
 import { type Grid, type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
 import { labelVoxels, type WeightedVoxels } from "../core/resample.ts";
@@ -42,7 +41,7 @@ export function placeRegions(
   const regions = Array.from(labelVoxels(labels, grid), ([label, { voxels, weights }]) => ({
     label,
     name: nameOf(label),
-    volumeMl: sum(weights) * voxelVolumeMl(grid),
+    volumeMl: weights.reduce((total, weight) => total + weight, 0) * voxelVolumeMl(grid),
     voxels,
     weights,
   })).sort((a, b) => a.label - b.label);

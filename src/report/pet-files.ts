@@ -1,6 +1,7 @@
 import { frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import { gzip } from "../formats/byte-reader.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
-import { encodeNiftiGz } from "../formats/nifti.ts";
+import { encodeNifti } from "../formats/nifti.ts";
 import { type Cell, encodeJson, encodeTsv } from "../formats/results-files.ts";
 import type { PetQuantification, PetResults } from "../pet/results.ts";
 import { petReport } from "./pet-report.ts";
@@ -71,18 +72,19 @@ function curveFiles(results: PetResults): OutputFiles {
 }
 
 /** Everything that `pet quantify` writes, by file name. */
-export async function petFiles(quantification: PetQuantification): Promise<OutputFiles> {
+export async function petFiles(quantification: PetQuantification, compress: typeof gzip = gzip): Promise<OutputFiles> {
   const { results, carotids, veins, ki, cmrglc } = quantification;
-  const [carotidsFile, veinsFile, kiFile, cmrglcFile] = await Promise.all([
-    encodeNiftiGz(carotids, "internal carotids"),
-    encodeNiftiGz(veins, "venous sinuses and jugular veins"),
-    encodeNiftiGz(ki, "Ki, mL/cm3/min"),
-    cmrglc && encodeNiftiGz(cmrglc, "CMRglc, umol/100 cm3/min"),
+  const [kiFile, cmrglcFile, carotidsFile, veinsFile, report] = await Promise.all([
+    compress(encodeNifti(ki, "Ki, mL/cm3/min")),
+    cmrglc && compress(encodeNifti(cmrglc, "CMRglc, umol/100 cm3/min")),
+    compress(encodeNifti(carotids, "internal carotids")),
+    compress(encodeNifti(veins, "venous sinuses and jugular veins")),
+    petReport(quantification),
   ]);
   return {
     "results.json": encodeJson(results),
     "results.tsv": regionTable(results),
-    "report.html": await petReport(quantification),
+    "report.html": report,
     ...inputFiles(results),
     ...curveFiles(results),
     "carotids.nii.gz": carotidsFile,

@@ -1,7 +1,7 @@
 import { quantile } from "d3-array";
 import { smoothVolume } from "../compute/smooth.ts";
 import { centredGrid, emptyVolume, type Grid, type Vec3, type Volume, type VoxelArray, vec3 } from "../core/grid.ts";
-import { sampleLinear } from "../core/resample.ts";
+import { sampleNearest } from "../core/resample.ts";
 import type { PetQuantification } from "../pet/results.ts";
 import type { Markup } from "./html.ts";
 import { figure, figures } from "./page.ts";
@@ -62,7 +62,7 @@ export async function vesselPictures({
     centreMm,
   );
   const volumes = [await smoothVolume(earlyImage, SMOOTHING_MM, 1), veins, carotids].map((volume) =>
-    sampleLinear(volume, view),
+    sampleNearest(volume, view),
   );
   return figures(
     PLANE_AXES.map(([plane, across, down, through]) => {
@@ -83,8 +83,8 @@ export async function vesselPictures({
 
 /** Slices through the middle of the head, on one scale. */
 export function mapPictures(map: Volume, unit: string, centreMm: Vec3): Markup {
-  const sample = sampleLinear(map, centredGrid([40, 48, 30], [4, 4, 4], centreMm));
-  const highest = 1.1 * (quantile(sample.data, 0.995) ?? 0);
+  const sample = sampleNearest(map, centredGrid([26, 32, 20], [6, 6, 6], centreMm));
+  const highest = 1.2 * (quantile(sample.data, 0.995) ?? 0);
   // Off the midline, where a sagittal slice would show mostly the fissure.
   const throughMm: Vec3 = [centreMm[0] + 12, centreMm[1], centreMm[2]];
   return figures(

@@ -1,7 +1,19 @@
-import { quantile, sum } from "d3-array";
-import { emptyVolume, type Grid, type Volume, voxelSizeMm } from "../../core/grid.ts";
+import { extent, quantile, sum } from "d3-array";
+import {
+  type Box,
+  emptyVolume,
+  type Grid,
+  invertAffine,
+  subGrid,
+  transformPoint,
+  type Volume,
+  vec3,
+  voxelCentreMm,
+  voxelCount,
+  voxelSizeMm,
+} from "../../core/grid.ts";
 import { sampleLinear } from "../../core/resample.ts";
-import { connectedPieces, type Foreground } from "../segmentation/foreground.ts";
+import { connectedPieces, type Foreground, NEIGHBOUR_COUNT } from "../segmentation/foreground.ts";
 
 /** A connected stretch of vessel, with its blurred surroundings. */
 export interface Tube {
@@ -45,7 +57,7 @@ export function findTubes(
     .sort((a, b) => b.total - a.total);
 }
 
-/** The highest value within a box around each of `places`, which must not touch other places that are set. */
+/** The highest share among `places` within a box around each of them. */
 function nearbyMaxima(foreground: Foreground, shares: Float32Array, places: Int32Array): Float32Array {
   const { neighbours } = foreground;
   const maxima = new Float32Array(shares.length);
@@ -55,14 +67,28 @@ function nearbyMaxima(foreground: Foreground, shares: Float32Array, places: Int3
       const grown = Float32Array.from(places, (place) =>
         Math.max(
           maxima[place],
-          maxima[neighbours[6 * place + 2 * axis]] ?? 0,
-          maxima[neighbours[6 * place + 2 * axis + 1]] ?? 0,
+          maxima[neighbours[NEIGHBOUR_COUNT * place + 2 * axis]] ?? 0,
+          maxima[neighbours[NEIGHBOUR_COUNT * place + 2 * axis + 1]] ?? 0,
         ),
       );
       for (const [member, place] of places.entries()) maxima[place] = grown[member];
     }
   }
   return maxima;
+}
+
+/** The part of `target`, a finer grid along the same axes, that the tubes can reach. */
+function boxAround(foreground: Foreground, tubes: Tube[], target: Grid): Box {
+  const toTarget = invertAffine(target.affine);
+  const points = tubes.flatMap(({ places }) =>
+    Array.from(places, (place) => transformPoint(toTarget, voxelCentreMm(foreground, foreground.voxels[place]))),
+  );
+  const ranges = target.shape.map((size, axis) => {
+    const [low = 0, high = 0] = extent(points, (point) => point[axis]);
+    const margin = voxelSizeMm(foreground)[axis] / voxelSizeMm(target)[axis];
+    return [Math.max(0, Math.floor(low - margin)), Math.min(size, Math.ceil(high + margin) + 1)];
+  });
+  return { start: vec3((axis) => ranges[axis][0]), shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]) };
 }
 
 /** The voxels of `target` whose centres lie inside the tubes' walls. */
@@ -80,8 +106,15 @@ export function outlineTubes(
       closeness.data[foreground.voxels[place]] = shares[place] / Math.max(maxima[place], LEAST_RIDGE_SHARE * ridge);
     }
   }
-  const { shape, affine, data } = sampleLinear(closeness, target);
-  const mask = new Uint8Array(data.length);
-  for (let voxel = 0; voxel < mask.length; voxel++) if (data[voxel] >= level) mask[voxel] = 1;
-  return { shape, affine, data: mask };
+  const mask = { shape: target.shape, affine: target.affine, data: new Uint8Array(voxelCount(target)) };
+  if (tubes.length === 0) return mask;
+  const box = boxAround(foreground, tubes, target);
+  const { data } = sampleLinear(closeness, subGrid(target, box));
+  for (let k = 0, voxel = 0; k < box.shape[2]; k++) {
+    for (let j = 0; j < box.shape[1]; j++) {
+      const row = box.start[0] + target.shape[0] * (box.start[1] + j + target.shape[1] * (box.start[2] + k));
+      for (let i = 0; i < box.shape[0]; i++) if (data[voxel++] >= level) mask.data[row + i] = 1;
+    }
+  }
+  return mask;
 }
