@@ -77,6 +77,12 @@ function toCurve(timesSeconds: number[], values: number[]): Curve {
 function toRatios(quantity: BloodQuantity, column: Column, values: number[], fileName: string): number[] {
   const [lowest, highest] = quantity === "parentFraction" ? [-0.05, 1.1] : [0, 20];
   const what = `A value under "${column.heading}" in ${fileName} (a fraction, unless the heading ends in "(%)")`;
+  // A spreadsheet stores a cell that shows 85% as 0.85.
+  if (column.unit === "%" && !values.some((value) => value > highest)) {
+    throw new InputError(
+      `"${column.heading}" in ${fileName} seems to hold fractions. If so, take "%" out of its heading.`,
+    );
+  }
   const scale = column.unit === "%" ? 0.01 : 1;
   return values.map((value) => (Number.isNaN(value) ? value : requireInRange(what, value * scale, lowest, highest)));
 }

@@ -5,6 +5,7 @@ import { becquerelsPerMlPer } from "../core/units.ts";
 import type { InputFile } from "./input-file.ts";
 import { findColumn, readNumbers, readTable, requireFilled, type Table, type TableKind } from "./table.ts";
 import type { Column } from "./table-heading.ts";
+import { isMissing } from "./table-numbers.ts";
 import { type TableUnits, takeSidecarUnits, unitFactor } from "./table-units.ts";
 
 const ROLE_KEYS = {
@@ -13,7 +14,8 @@ const ROLE_KEYS = {
   duration: /^(frame)?(duration|dur|length)$/,
   weight: /^(frame)?weights?$/,
   /** Bookkeeping that must not pass for a region. */
-  other: /^(|frame(no|nr|number|index)?|no|index|t|times?|(frame|time|t)?mid(dle|point|time|frame)?(time)?)$/,
+  other:
+    /^(|frame(no|nr|number|index)?|no|index|id|subject|session|t|times?|(frame|time|t)?mid(dle|point|time|frame)?(time)?)$/,
 };
 /** Times that were rounded to a hundredth of a minute overlap by up to this much. */
 const ROUNDING_SECONDS = 0.6;
@@ -31,6 +33,12 @@ export const REGION_TABLE: TableKind = {
     columns.some(hasRole("start")) && (columns.some(hasRole("end")) || columns.some(hasRole("duration"))),
   expected: '"frame_start" and "frame_end" (the middle of a frame alone does not say how long it was)',
 };
+
+/** Such as a column of remarks. */
+function holdsOnlyText({ rows }: Table, { index }: Column): boolean {
+  const filled = rows.map(({ cells }) => cells[index] ?? "").filter((cell) => !isMissing(cell));
+  return filled.length > 0 && filled.every((cell) => /^\p{L}/u.test(cell));
+}
 
 function secondsPerUnit(table: Table, start: Column, column: Column, given: string | undefined): number {
   // PMOD writes the unit of activity after "end".
@@ -78,7 +86,7 @@ export async function regionsFromTable(table: Table, file: InputFile, units: Tab
   const end = findColumn(table, hasRole("end"));
   const extent = end ?? (findColumn(table, hasRole("duration")) as Column);
   const weight = findColumn(table, hasRole("weight"));
-  const regions = table.columns.filter(isRegion);
+  const regions = table.columns.filter((column) => isRegion(column) && !holdsOnlyText(table, column));
   const names = regionNames(regions, file.name);
 
   const frameColumns = weight ? [start, extent, weight] : [start, extent];

@@ -29,6 +29,6 @@ function splitUnit(heading: string): { name: string; unit?: string } {
 }
 
 export function parseHeading(heading: string, index: number): Column {
-  const { name, unit } = splitUnit(heading.slice(0, LONGEST_HEADING));
+  const { name, unit } = splitUnit(heading.slice(0, LONGEST_HEADING).normalize("NFKC"));
   return { index, heading, name, key: name.toLowerCase().replace(/[^\p{L}\d]/gu, ""), unit };
 }

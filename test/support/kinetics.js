@@ -18,3 +18,30 @@ const timesSeconds = [
 
 /** A bolus that arrives at 10 s, in kBq/mL. */
 export const PLASMA = { timesSeconds, values: timesSeconds.map((time) => Math.max(0, fengInput(time))) };
+
+export const INPUT = {
+  plasma: PLASMA,
+  wholeBlood: { timesSeconds, values: PLASMA.values.map((value) => value / 1.1) },
+};
+
+export const TRUE_RATES = {
+  "1tcm": { k1: 0.3, k2: 0.12 },
+  "2tcm": { k1: 0.3, k2: 0.2, k3: 0.06, k4: 0.04 },
+  "2tcm-irreversible": { k1: 0.102, k2: 0.13, k3: 0.062 },
+};
+
+/** A row of voxels, with one curve in each. */
+export function scanOf(curves) {
+  return {
+    ...FRAMES,
+    shape: [curves.length, 1, 1],
+    affine: [
+      [1, 0, 0, 0],
+      [0, 1, 0, 0],
+      [0, 0, 1, 0],
+    ],
+    async *frames() {
+      for (const frame of durations.keys()) yield new Float32Array(curves.map((curve) => curve[frame]));
+    },
+  };
+}

@@ -129,11 +129,23 @@ export function fitRegions(
   const { input, warnings: coverageWarnings } = coverScan(corrected.input, curves);
   const unitWarnings = checkUnits(curves, blood, input);
   const weights = chooseWeights(curves, settings.weighting);
-  const regions = chooseRegions(curves, options.regions).map(({ name, values }): RegionFit => {
-    if (!values.some(Number.isFinite)) throw new InputError(`The region "${name}" has no values. Leave it out.`);
-    return { name, ...fitCurve(values, input, curves, model, { ...settings, weights }), measured: values };
-  });
-  const warnings = [...unitWarnings, ...corrected.warnings, ...coverageWarnings, ...fitWarnings(regions, model)];
+  const chosen = chooseRegions(curves, options.regions);
+  const isEmpty = ({ values }: { values: number[] }): boolean => !values.some(Number.isFinite);
+  if (chosen.every(isEmpty)) throw new InputError("The regions have no values.");
+  const regions = chosen
+    .filter((region) => !isEmpty(region))
+    .map(({ name, values }) => ({
+      name,
+      ...fitCurve(values, input, curves, model, { ...settings, weights }),
+      measured: values,
+    }));
+  const warnings = [
+    ...unitWarnings,
+    ...corrected.warnings,
+    ...coverageWarnings,
+    ...chosen.filter(isEmpty).map(({ name }) => `${name} has no values, and is left out.`),
+    ...fitWarnings(regions, model),
+  ];
   const { unit, frameStartSeconds, frameDurationSeconds } = curves;
   return {
     ...resultsHeader(settings, warnings),

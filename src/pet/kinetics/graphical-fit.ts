@@ -11,7 +11,7 @@ import { FEWEST_LINE_FRAMES, firstFrameFrom, patlakWeights } from "./patlak.ts";
 /** Up to here the tissue curve's integral can be bridged from the injection with a straight line. */
 const LATEST_LOGAN_START_SECONDS = 180;
 /** A plot counts as straight where its local slope is within this fraction of its final one. */
-const SLOPE_TOLERANCE = 0.05;
+const SLOPE_TOLERANCE = 0.02;
 
 export interface GraphicalProblem {
   model: GraphicalModel;
@@ -36,7 +36,7 @@ export function requireScanFromInjection({ frameStartSeconds: [start] }: FrameTi
   }
 }
 
-/** Logan's plot is ∫C/C against ∫Cp/C, with the slope VT (Logan and others 1990). C is linear between mid-frames. */
+/** Logan's plot is ∫C/C against ∫Cp/C, with the slope VT. C is linear between mid-frames. */
 function plotOf(measured: number[], problem: GraphicalProblem, tStarMinutes: number): Plot {
   const { model, input, frames, vb, delaySeconds, sampling } = problem;
   const reader = new FrameReader(frames, sampling, delaySeconds);

@@ -40,7 +40,7 @@ export function firstFrameFrom(frames: FrameTimes, tStarMinutes: number): number
   return middles.length - lateCount;
 }
 
-/** tissue/Cp = Ki·∫Cp/Cp + intercept, unweighted, with Ki in mL/cm³/min (Patlak, Blasberg and Fenstermacher 1983). */
+/** tissue/Cp = Ki·∫Cp/Cp + intercept, unweighted, with Ki in mL/cm³/min. */
 export function patlakWeights(
   input: Curve,
   frames: FrameTimes,
