@@ -35,7 +35,7 @@ function tableFrom(sheet: Sheet, columns: Column[], firstRow: number, fileName: 
     .map((cells, index) => ({ number: index + 1, cells }))
     .slice(firstRow)
     .filter(({ cells }) => {
-      const filled = cells.filter((cell) => cell !== "");
+      const filled = cells.filter((cell) => !isMissing(cell));
       return filled.length > 1 || (filled.length === 1 && (/^[+-]?[.,]?\d/.test(filled[0]) || isKnownUnit(filled[0])));
     });
   const table = { fileName, columns, rows, delimiter: sheet.delimiter };

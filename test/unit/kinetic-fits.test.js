@@ -77,14 +77,21 @@ describe("a curve", () => {
   });
 
   test.each([
-    ["patlak", "2tcm-irreversible"],
-    ["logan", "2tcm"],
-  ])("%s with an automatic t* and a fitted delay and vB finds the slope of %s", (model, source) => {
+    ["patlak", TRUE_RATES["2tcm-irreversible"]],
+    ["logan", { k1: 0.3, k2: 0.3, k3: 0.1, k4: 0.1 }],
+  ])("%s with an automatic t* and a fitted delay and vB finds the slope of %j", (model, rates) => {
     const options = { tStarMinutes: "auto", delaySeconds: "fit", vb: "fit" };
-    const fit = fitCurve(curveOf(TRUE_RATES[source], { delaySeconds: 12 }), INPUT, FRAMES, model, options);
-    expectWithin(fit[outcomeOf(model)], macroParameters(TRUE_RATES[source])[outcomeOf(model)], 0.03);
+    const fit = fitCurve(curveOf(rates, { delaySeconds: 12 }), INPUT, FRAMES, model, options);
+    expectWithin(fit[outcomeOf(model)], macroParameters(rates)[outcomeOf(model)], 0.03);
     expect(fit.delaySeconds).toBeCloseTo(12, 1);
-    expect(fit.tStarMinutes).toBeGreaterThan(10);
+    expect(fit.tStarMinutes).toBeGreaterThan(5);
+    expect(fit.isStraight).toBe(true);
+  });
+
+  test("a tracer too slow for Logan's plot to straighten within the scan gets a warning", () => {
+    const curves = { ...FRAMES, regions: [{ name: "slow", values: curveOf(TRUE_RATES["2tcm"]) }] };
+    const { warnings } = fitRegions(curves, INPUT, "logan", { tStarMinutes: "auto", vb: 0.05 });
+    expect(warnings).toContain("The plot still bends at t*, so VT is biased: slow.");
   });
 
   test("a missing frame is left out, and a curve without activity has no Logan line", () => {

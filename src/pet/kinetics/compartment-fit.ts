@@ -42,9 +42,11 @@ function solve(problem: CompartmentProblem, { startCount, upperBounds, trialDela
     lower: pack({ ...LOWER_BOUNDS, delaySeconds: trialDelays[0] }),
     upper: pack({ ...UPPER_BOUNDS, ...upperBounds, delaySeconds: trialDelays.at(-1) }),
   };
-  const best = findStarts(problem, trialDelays, startCount)
-    .map((start) => fitLeastSquares(leastSquares, pack(start), { tolerance: 1e-7 }))
+  // Most starts end in one valley, so only the lowest is followed to the very bottom.
+  const lowest = findStarts(problem, trialDelays, startCount)
+    .map((start) => fitLeastSquares(leastSquares, pack(start), { tolerance: 1e-4 }))
     .reduce((a, b) => (b.sumOfSquares < a.sumOfSquares ? b : a));
+  const best = fitLeastSquares(leastSquares, lowest.parameters, { tolerance: 1e-8 });
 
   const atBound = names.filter((_, index) => best.atBound[index]);
   const variance = best.sumOfSquares / (frameCount - names.length + atBound.length);

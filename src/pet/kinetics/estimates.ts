@@ -67,6 +67,8 @@ export interface CurveFit extends Estimates {
   fitted?: number[];
   /** Patlak and Logan. */
   tStarMinutes?: number;
+  /** With an automatic t*: false where the plot still bends two thirds into the scan. */
+  isStraight?: boolean;
   /** Patlak and Logan: a point for each frame, and the first that the line was fitted to. */
   plot?: { x: number[]; y: number[]; firstFrame: number };
 }

@@ -69,8 +69,8 @@ function fitCompleteCurve(
     vb: vb === "fit" ? (guide.vb as number) : vb,
     delaySeconds: guide.delaySeconds as number,
   };
-  const tStar = tStarMinutes === "auto" ? automaticTStar(guide.fitted as number[], problem) : tStarMinutes;
-  const fit = fitGraphical(tissue, problem, tStar);
+  const start = tStarMinutes === "auto" ? automaticTStar(guide, problem) : { tStarMinutes };
+  const fit = { ...fitGraphical(tissue, problem, start.tStarMinutes), ...start };
   for (const name of borrowed) fit.standardErrors[name] = guide.standardErrors[name];
   return { ...fit, atBound: borrowed.filter((name) => guide.atBound.includes(name)) };
 }

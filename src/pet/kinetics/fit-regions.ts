@@ -92,6 +92,7 @@ function doubtsAbout(fit: CurveFit, outcome: "ki" | "vt"): string[] {
   return [
     ...fit.atBound.map((name) => `${ESTIMATE_LABELS[name].symbol} ended on a bound`),
     ...(fit.converged ? [] : ["The fit did not converge"]),
+    ...(fit.isStraight === false ? [`The plot still bends at t*, so ${symbol} is biased`] : []),
     ...(value < 0 ? [`${symbol} is negative, so the model does not suit the curve`] : []),
     ...(isUncertain ? [`${symbol} is uncertain by more than ${100 * DOUBTFUL_RELATIVE_ERROR}%`] : []),
   ];

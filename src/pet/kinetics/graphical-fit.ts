@@ -10,8 +10,8 @@ import { FEWEST_LINE_FRAMES, firstFrameFrom, patlakWeights } from "./patlak.ts";
 
 /** Up to here the tissue curve's integral can be bridged from the injection with a straight line. */
 const LATEST_LOGAN_START_SECONDS = 180;
-/** A plot counts as straight where its local slope is within this fraction of its final one. */
-const SLOPE_TOLERANCE = 0.02;
+/** A plot counts as straight where its slope is within this fraction of the one that it tends to. */
+const SLOPE_TOLERANCE = 0.03;
 
 export interface GraphicalProblem {
   model: GraphicalModel;
@@ -71,20 +71,23 @@ function fitLine(
 }
 
 /**
- * The earliest frame from which the plot is straight, but no later than two thirds of the scan. `smooth` is a
- * compartment model's fit to the curve: judged on the curve itself, straightness would depend on the noise.
+ * The earliest frame from which the plot is straight, but no later than two thirds of the scan. It is judged on `guide`,
+ * a compartment model's fit, which has no noise and knows the slope that the plot tends to.
  */
-export function automaticTStar(smooth: number[], problem: GraphicalProblem): number {
+export function automaticTStar(
+  guide: CurveFit,
+  problem: GraphicalProblem,
+): { tStarMinutes: number; isStraight: boolean } {
   const minutes = frameMiddleSeconds(problem.frames).map((middle) => middle / SECONDS_PER_MINUTE);
-  const last = Math.max(0, minutes.length - FEWEST_LINE_FRAMES);
-  const plot = plotOf(smooth, problem, minutes[last]);
-  const finalSlope = fitLine(plot, last).slope;
+  let first = Math.max(0, minutes.length - FEWEST_LINE_FRAMES);
+  const plot = plotOf(guide.fitted as number[], { ...problem, vb: guide.vb as number }, minutes[first]);
+  const finalSlope = (problem.model === "patlak" ? guide.ki : guide.vt) as number;
+  const isStraight = (from: number, end?: number): boolean =>
+    Math.abs(fitLine(plot, from, end).slope / finalSlope - 1) <= SLOPE_TOLERANCE;
   const latestMinutes = ((2 / 3) * (frameEndSeconds(problem.frames).at(-1) as number)) / SECONDS_PER_MINUTE;
-  const isStraightFrom = (frame: number): boolean =>
-    Math.abs(fitLine(plot, frame, frame + FEWEST_LINE_FRAMES).slope / finalSlope - 1) <= SLOPE_TOLERANCE;
-  let first = last;
-  while (first > 0 && (minutes[first] > latestMinutes || isStraightFrom(first - 1))) first--;
-  return minutes[first];
+  while (first > 0 && (minutes[first] > latestMinutes || isStraight(first - 1, first - 1 + FEWEST_LINE_FRAMES)))
+    first--;
+  return { tStarMinutes: minutes[first], isStraight: isStraight(first) };
 }
 
 export function fitGraphical(tissue: number[], problem: GraphicalProblem, tStarMinutes: number): CurveFit {
