@@ -1,5 +1,6 @@
 // Turku PET Centre's DFT has four title lines: "DFT" and the curves' names; the study and their sides; the unit and
 // their planes; "Time (min)" or "Times (min)" and their volumes. "Times" means two columns, the start and the end.
+import { rollup } from "d3-array";
 import { InputError } from "../core/errors.ts";
 import { type Column, parseHeading } from "./table-heading.ts";
 import { isMissing } from "./table-numbers.ts";
@@ -22,8 +23,9 @@ export function dftHeader(rows: string[][], fileName: string): { columns: Column
   const unit = isMissing(planes[0]) || /^unknown$/i.test(planes[0]) ? undefined : planes[0];
   const label = (...parts: (string | undefined)[]): string => parts.filter((part) => !isMissing(part ?? "")).join(" ");
   const labels = names.map((name, curve) => label(name, sides[curve]));
+  const counts = rollup(labels, (same) => same.length, String);
   const curves = labels.slice(1).map((name, index) => {
-    const isRepeated = labels.indexOf(name) !== labels.lastIndexOf(name);
+    const isRepeated = counts.get(name) !== 1;
     return { ...parseHeading(label(name, isRepeated ? planes[index + 1] : ""), timeColumns.length + index), unit };
   });
   return { columns: [...timeColumns, ...curves], firstRow: filled[TITLE_LINES - 1] + 1 };

@@ -19,7 +19,8 @@ const ROLE_KEYS = {
 };
 /** Times that were rounded to a hundredth of a minute overlap by up to this much. */
 const ROUNDING_SECONDS = 0.6;
-const MOST_FRAMES = 10_000;
+const MOST_FRAMES = 2000;
+const MOST_COLUMNS = 5000;
 
 const hasRole =
   (role: keyof typeof ROLE_KEYS) =>
@@ -80,7 +81,9 @@ function regionNames(regions: Column[], fileName: string): string[] {
 }
 
 export async function regionsFromTable(table: Table, file: InputFile, units: TableUnits): Promise<RegionCurves> {
-  if (table.rows.length > MOST_FRAMES) throw new InputError(`${file.name} has over ${MOST_FRAMES} frames, the limit.`);
+  if (table.rows.length > MOST_FRAMES || table.columns.length > MOST_COLUMNS) {
+    throw new InputError(`${file.name} is past the limit of ${MOST_FRAMES} frames and ${MOST_COLUMNS} columns.`);
+  }
   const sidecarUnit = await takeSidecarUnits(file, table.columns);
   const start = findColumn(table, hasRole("start")) as Column;
   const end = findColumn(table, hasRole("end"));

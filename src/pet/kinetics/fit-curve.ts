@@ -92,7 +92,10 @@ export function fitCurve(
   }
   const kept = values.map((_, frame) => frame).filter((frame) => Number.isFinite(values[frame]));
   const keep = (byFrame: number[]): number[] => kept.map((frame) => byFrame[frame]);
-  const restore = (byKept: number[]): number[] => values.map((_, frame) => byKept[kept.indexOf(frame)] ?? Number.NaN);
+  const restore = (byKept: number[]): number[] => {
+    let next = 0;
+    return values.map((value) => (Number.isFinite(value) ? byKept[next++] : Number.NaN));
+  };
   const { fitted, plot, ...fit } = fitCompleteCurve(
     keep(values),
     input,
