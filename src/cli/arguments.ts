@@ -28,3 +28,8 @@ export function threadsOption(): Option {
 export function seedOption(): Option {
   return new Option("--seed <n>", "seed for the random numbers").argParser(parseWholeNumber).default(1);
 }
+
+/** For an option that may be repeated. */
+export function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { KINETIC_MODELS } from "../core/kinetic-models.ts";
-import { parseNumber, parseNumbers, parseWholeNumber } from "./arguments.ts";
+import { collect, parseNumber, parseNumbers, parseWholeNumber } from "./arguments.ts";
 
 function parseNumberOr(word: string): (text: string) => number | string {
   return (text) => {
@@ -11,7 +11,6 @@ function parseNumberOr(word: string): (text: string) => number | string {
 }
 
 const parseNumberOrPath = (text: string): number | string => (Number.isNaN(Number(text)) ? text : parseNumber(text));
-const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function addPetFitCommand(pet: Command): void {
   pet

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { CORRECTION_NAMES, SEGMENTATION_NAMES } from "../pet/methods.ts";
-import { parseNumber, parseNumbers, threadsOption } from "./arguments.ts";
+import { collect, parseNumber, parseNumbers, threadsOption } from "./arguments.ts";
 
 export function addPetQuantifyCommand(pet: Command): void {
   pet
@@ -8,7 +8,11 @@ export function addPetQuantifyCommand(pet: Command): void {
     .description("find the carotids in a dynamic brain scan, recover the input function, and map Ki and CMRglc")
     .argument("<pet>", "a 4D NIfTI with its BIDS sidecar beside it")
     .requiredOption("--out <dir>", "folder for the results")
-    .option("--blood <file>", "three or four late venous samples, or a full arterial curve")
+    .option(
+      "--blood <file>",
+      "three or four late venous samples, or a full arterial curve; repeat it to join tables",
+      collect,
+    )
     .option("--labels <labels>", "label map of the regions to report; names come from a .tsv beside it")
     .option("--glucose <mmol/L>", "plasma glucose; without it there is no CMRglc", parseNumber)
     .option("--lumped-constant <n>", "for CMRglc (default: 0.65)", parseNumber)
@@ -37,7 +41,7 @@ export function addPetQuantifyCommand(pet: Command): void {
     )
     .option("--blood-unit <unit>", "activity unit of a blood table that states none, such as kBq/mL")
     .option("--blood-time-unit <unit>", "time unit of a blood table that states none: s or min")
-    .option("--blood-not-decay-corrected", "each sample is the activity at its own time")
+    .option("--decay-correct-blood <radionuclide>", "for samples that are not corrected to the injection")
     .addOption(threadsOption())
     .action(async (path, options) => (await import("./pet-quantify.ts")).petQuantify(path, options));
 }

@@ -4,6 +4,7 @@ import { openDynamicPet } from "../formats/dynamic-pet.ts";
 import type { InputFile } from "../formats/input-file.ts";
 import { readLabelNames } from "../formats/label-names.ts";
 import { readVolume } from "../formats/volume.ts";
+import { mergeBlood } from "../pet/kinetics/blood-input.ts";
 import { type QuantifyPetOptions, quantifyPet } from "../pet/quantify.ts";
 import { petFiles } from "../report/pet-files.ts";
 import { petRegionTable, petSummary } from "../report/pet-summary.ts";
@@ -24,7 +25,7 @@ type SameName =
 
 interface Flags extends Pick<QuantifyPetOptions, SameName> {
   out: string;
-  blood?: string;
+  blood?: string[];
   labels?: string;
   vesselMask?: string;
   glucose?: number;
@@ -34,7 +35,7 @@ interface Flags extends Pick<QuantifyPetOptions, SameName> {
   scanStart?: number;
   bloodUnit?: string;
   bloodTimeUnit?: string;
-  bloodNotDecayCorrected?: boolean;
+  decayCorrectBlood?: string;
 }
 
 export async function petQuantify(path: string, flags: Flags): Promise<void> {
@@ -42,12 +43,16 @@ export async function petQuantify(path: string, flags: Flags): Promise<void> {
   const openGiven = async (file: string | undefined, role: string): Promise<InputFile | undefined> =>
     file === undefined ? undefined : inputs.open(file, role);
   const scan = await openDynamicPet(await inputs.open(path, "PET"), { scanStartSeconds: flags.scanStart });
-  const blood = await openGiven(flags.blood, "blood samples");
+  const recordings = [];
+  for (const table of flags.blood ?? []) {
+    const file = await inputs.open(table, "blood samples");
+    recordings.push(await readBlood(file, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit }));
+  }
   const labels = await openGiven(flags.labels, "label map");
   const vesselMask = await openGiven(flags.vesselMask, "vessel mask");
   const quantification = await quantifyPet(scan, {
     ...flags,
-    blood: blood && (await readBlood(blood, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit })),
+    blood: flags.blood && mergeBlood(recordings),
     labels: labels && (await readVolume(labels)),
     labelNames: labels && (await readLabelNames(labels)),
     vesselMask: vesselMask && (await readVolume(vesselMask)),
@@ -55,7 +60,8 @@ export async function petQuantify(path: string, flags: Flags): Promise<void> {
     tStarMinutes: flags.tStar,
     fwhmMm: flags.fwhm,
     lowerBoundMm: flags.lowerBound,
-    isBloodDecayCorrected: !flags.bloodNotDecayCorrected,
+    isBloodDecayCorrected: flags.decayCorrectBlood === undefined,
+    radionuclide: flags.radionuclide ?? flags.decayCorrectBlood,
     onProgress: showProgress,
   });
   const { results } = quantification;

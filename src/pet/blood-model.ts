@@ -1,5 +1,5 @@
 // Carotids hold whole blood, but tissue takes up the unchanged tracer in plasma. This file relates the two.
-import { greatest, maxIndex, mean, sum } from "d3-array";
+import { greatest, maxIndex, mean } from "d3-array";
 import type { BloodSamples } from "../core/blood.ts";
 import { type Curve, interpolate, mapCurve } from "../core/curve.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
@@ -12,16 +12,12 @@ export interface BloodModel {
   parentFraction: Curve;
   /** Measured, or else derived from plasma. */
   wholeBlood?: Curve;
-  /** The input function, where the samples are a full arterial curve. */
-  arterial?: Curve;
   warnings: string[];
 }
 
 const FDG_PLASMA_RATIO = 1.1;
 /** A given ratio that differs from the measured one by more than this share is worth a warning. */
 const RATIO_TOLERANCE = 0.05;
-/** A full arterial curve has this many samples in its first minutes, with the peak among them. */
-const ARTERIAL = { earlySamples: 5, earlySeconds: 180 };
 /** Ratios of samples below this share of their curve's peak are noise from before the bolus. */
 const NEGLIGIBLE_SHARE = 0.002;
 
@@ -92,12 +88,6 @@ function parentFractionOf(blood: BloodSamples, plasma: Curve | undefined, settin
   return { timesSeconds: [0, ...timesSeconds], values: [1, ...values] };
 }
 
-function isArterial(curve: Curve | undefined): curve is Curve {
-  if (!curve) return false;
-  const earlyCount = sum(curve.timesSeconds, (seconds) => Number(seconds <= ARTERIAL.earlySeconds));
-  return earlyCount >= ARTERIAL.earlySamples && maxIndex(curve.values) > 0 && maxIndex(curve.values) < earlyCount;
-}
-
 export const scaled = (curve: Curve | undefined, factor: Curve, power: 1 | -1): Curve | undefined =>
   curve && mapCurve(curve, (value, seconds) => value * interpolate(factor, seconds) ** power);
 
@@ -123,9 +113,8 @@ export function modelBlood(samples: BloodSamples, settings: PetSettings): BloodM
   const plasmaFromBlood = scaled(blood.wholeBlood, ratio.plasmaRatio, 1);
   const parentFraction = parentFractionOf(blood, blood.plasma ?? plasmaFromBlood, settings);
   const plasma = blood.plasma ?? scaled(blood.parentPlasma, parentFraction, -1);
-  const inputs = [blood.parentPlasma, scaled(plasma, parentFraction, 1), scaled(plasmaFromBlood, parentFraction, 1)];
   const lastSeconds = (curve: Curve | undefined): number => curve?.timesSeconds.at(-1) ?? Number.NEGATIVE_INFINITY;
   // An autosampler may give whole blood for the first minutes only, and manual samples plasma after that.
   const wholeBlood = greatest([blood.wholeBlood, scaled(plasma, ratio.plasmaRatio, -1)], lastSeconds);
-  return { ...ratio, parentFraction, wholeBlood, arterial: greatest(inputs.filter(isArterial), lastSeconds), warnings };
+  return { ...ratio, parentFraction, wholeBlood, warnings };
 }

@@ -24,6 +24,8 @@ const FEWEST_FRAMES = 3;
 const STILL_RISING = { share: 0.3, mostSeconds: 150 };
 /** Frames with less than this share of the activity after the first pass come before the bolus. */
 const ARRIVAL_SHARE = 0.03;
+/** The most that the first frame may hold of that activity. It grows with the frame's length. */
+const FIRST_FRAME_SHARE = { least: 0.3, perSecond: 0.01, most: 0.72 };
 /** A rise to less than this may be stray counts from the syringe, so the search goes on. */
 const CERTAIN_BOLUS_BQ = 2e5;
 const LAST_SEARCHED_SECONDS = 600;
@@ -53,7 +55,8 @@ function requireArrival({ totalsBq, frameStartSeconds, frameDurationSeconds }: T
   if (!(totalsBq[last] > 0))
     throw new InputError("The scan's early frames hold no activity, so there is no bolus to find.");
   // A scan that starts with the injection misses nothing, unless its first frame is too full for its length.
-  const allowed = frameStartSeconds[0] > 0 ? 0.15 : Math.min(0.3 + frameDurationSeconds[0] / 100, 0.85);
+  const { least, perSecond, most } = FIRST_FRAME_SHARE;
+  const allowed = frameStartSeconds[0] > 0 ? least : Math.min(least + perSecond * frameDurationSeconds[0], most);
   const share = totalsBq[0] / totalsBq[last];
   if (share <= allowed) return;
   throw new InputError(

@@ -2,7 +2,6 @@
 import type { BloodSamples } from "../core/blood.ts";
 import { type DynamicScan, type FrameTimes, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
-import { SECONDS_PER_MINUTE } from "../core/units.ts";
 import type { BloodModel } from "./blood-model.ts";
 import { isFdg, type PetSettings } from "./settings.ts";
 
@@ -43,13 +42,6 @@ export function studyWarnings(
   if (samples && scan.timeZeroSeconds) {
     warnings.push(
       `Blood times are taken to count from the sidecar's TimeZero, as BIDS prescribes. The injection is at ${-scan.timeZeroSeconds} s on that clock.`,
-    );
-  }
-  const lastSample = blood.arterial?.timesSeconds.at(-1);
-  if (lastSample !== undefined && lastSample < Math.max(...frameMiddleSeconds(scan))) {
-    warnings.push(
-      `The arterial curve ends at ${(lastSample / SECONDS_PER_MINUTE).toFixed(0)} min, before the scan does. ` +
-        "The reference is extrapolated at its last value, which lowers the arterial Ki.",
     );
   }
   if (!isFdg(settings.tracer)) {

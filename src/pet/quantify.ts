@@ -1,10 +1,10 @@
-import { max, mean, sum } from "d3-array";
+import { mean } from "d3-array";
 import type { BloodSamples } from "../core/blood.ts";
-import type { Curve } from "../core/curve.ts";
-import { type DynamicScan, type FrameTimes, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import { type DynamicScan, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { resultsHeader } from "../core/results.ts";
+import { arterialReference, compareWithArterial } from "./arterial-reference.ts";
 import { modelBlood, parentFractionsAt, plasmaInput } from "./blood-model.ts";
 import { readBolus } from "./bolus.ts";
 import { checkTiming } from "./carotids/checks.ts";
@@ -14,13 +14,13 @@ import { checkGaps, studyWarnings } from "./coverage.ts";
 import { bloodAtInjection, scanAtInjection } from "./decay.ts";
 import { FrameSource } from "./frame-source.ts";
 import { patlakMap, scaleVolume } from "./ki-map.ts";
-import { frameMeans } from "./kinetics/input-curve.ts";
-import { firstFrameFrom, type PatlakWeights, patlak, patlakWeights } from "./kinetics/patlak.ts";
+import { firstFrameFrom, patlakWeights } from "./kinetics/patlak.ts";
 import { readRegionCurves } from "./region-curves.ts";
 import { placeRegions } from "./regions.ts";
-import type { PetQuantification, PetResults, Uptake } from "./results.ts";
+import type { PetQuantification, PetResults } from "./results.ts";
 import { meanImage } from "./segmentation/foreground.ts";
-import { isFdg, type PetChoices, type PetSettings, resolveSettings } from "./settings.ts";
+import { type PetChoices, resolveSettings } from "./settings.ts";
+import { cmrglcPerKi, regionResults } from "./uptake.ts";
 
 export interface QuantifyPetOptions extends PetChoices, RunOptions {
   /** Late samples, or a full arterial curve, which then also serves as the reference. */
@@ -32,27 +32,14 @@ export interface QuantifyPetOptions extends PetChoices, RunOptions {
   vesselMask?: Volume<VoxelArray>;
 }
 
-/** CMRglc = 100·Ki·glucose/LC, in µmol/100 cm³/min. */
-function cmrglcPerKi({ tracer, glucoseMmolPerL, lumpedConstant }: PetSettings): number | undefined {
-  return isFdg(tracer) && glucoseMmolPerL ? (100 * glucoseMmolPerL) / lumpedConstant : undefined;
-}
-
-function compareWithArterial(input: number[], arterial: Curve, times: FrameTimes): PetResults["arterial"] {
-  const reference = frameMeans(arterial, times);
-  const area = (curve: number[]): number => sum(curve, (value, frame) => value * times.frameDurationSeconds[frame]);
-  return {
-    frameMeans: reference,
-    areaRatio: area(input) / area(reference),
-    peakRatio: (max(input) ?? 0) / (max(reference) ?? 0),
-  };
-}
-
 /** From a dynamic brain scan to its input function, and to Ki and CMRglc in each region and voxel. */
 export async function quantifyPet(given: DynamicScan, options: QuantifyPetOptions = {}): Promise<PetQuantification> {
   const { onProgress, threads, vesselMask } = options;
   const settings = resolveSettings(given, options);
   const scan = scanAtInjection(given, settings.radionuclide);
-  const blood = modelBlood(bloodAtInjection(options.blood ?? {}, scan.timeZeroSeconds ?? 0, settings), settings);
+  const samples = bloodAtInjection(options.blood ?? {}, scan.timeZeroSeconds ?? 0, settings);
+  const blood = modelBlood(samples, settings);
+  const arterial = arterialReference(samples, blood, scan);
   const correct = prepareCorrection(blood.wholeBlood, scan, settings);
   const atlas = options.labels ? placeRegions(options.labels, options.labelNames, scan) : { regions: [], warnings: [] };
   const source = new FrameSource(scan);
@@ -75,17 +62,11 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
     const input = plasmaInput({ timesSeconds: frameMiddleSeconds(scan), values: wholeBlood }, blood);
 
     const weights = patlakWeights(input, scan, settings);
-    const arterialWeights = blood.arterial && patlakWeights(blood.arterial, scan, settings);
-    const factor = cmrglcPerKi(settings);
-    const uptake = (curve: number[], line: PatlakWeights): Uptake => {
-      const { ki, intercept } = patlak(curve, line);
-      return { ki, cmrglc: factor && factor * ki, intercept };
-    };
     const ki = await patlakMap(source, weights);
 
     const warnings = [
       studyWarnings(scan, options.blood, blood, settings),
-      ...[scan, blood, atlas, vessels, timing].map((step) => step.warnings),
+      ...[scan, blood, arterial, atlas, vessels, timing].map((step) => step.warnings),
       fitWarnings,
     ].flat();
     const { plasmaRatioSource } = blood;
@@ -106,7 +87,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
         ...fit,
         samples: blood.wholeBlood,
       },
-      arterial: blood.arterial && compareWithArterial(input.values, blood.arterial, scan),
+      arterial: arterial.input && compareWithArterial(input.values, arterial.input, scan),
       bolus: { startSeconds: bolus.frameStartSeconds[0], endSeconds: frameEndSeconds(bolus)[bolus.frames.length - 1] },
       carotids: {
         volumeMl: vessels.carotidVoxels.voxels.length * voxelVolumeMl(scan),
@@ -115,15 +96,9 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
         tissueFrameMeans: tissue,
       },
       veins: { volumeMl: vessels.veinVoxels.voxels.length * voxelVolumeMl(scan), frameMeans: curves.vein },
-      regions: atlas.regions.map(({ label, name, volumeMl }, index) => ({
-        label,
-        name,
-        volumeMl,
-        ...uptake(regionCurves[index], weights),
-        arterial: arterialWeights && uptake(regionCurves[index], arterialWeights),
-        frameMeans: regionCurves[index],
-      })),
+      regions: regionResults(atlas.regions, regionCurves, { image: input, arterial: arterial.input }, scan, settings),
     };
+    const factor = cmrglcPerKi(settings);
     const { carotids, veins, headCentreMm } = vessels;
     return {
       results,

@@ -2,6 +2,7 @@ import type { Curve } from "../core/curve.ts";
 import type { FrameTimes } from "../core/dynamic-scan.ts";
 import type { Vec3, Volume } from "../core/grid.ts";
 import type { ResultsHeader } from "../core/results.ts";
+import type { ArterialComparison } from "./arterial-reference.ts";
 import type { BloodModel } from "./blood-model.ts";
 import type { Mask } from "./carotids/find-vessels.ts";
 import type { PatlakWeights } from "./kinetics/patlak.ts";
@@ -44,8 +45,8 @@ export interface PetResults
     /** The whole-blood samples, measured or derived from plasma. */
     samples?: Curve;
   };
-  /** Where the blood table is a full arterial curve. The ratios are image-derived over arterial. */
-  arterial?: { frameMeans: number[]; areaRatio: number; peakRatio: number };
+  /** Where the blood table is a full arterial curve. */
+  arterial?: ArterialComparison;
   bolus: { startSeconds: number; endSeconds: number };
   /** `leadSeconds` is how much earlier the carotids fill than the veins. */
   carotids: { volumeMl: number; leadSeconds?: number; frameMeans: number[]; tissueFrameMeans: number[] };

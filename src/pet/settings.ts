@@ -1,7 +1,8 @@
-import type { DynamicScan } from "../core/dynamic-scan.ts";
+import { type DynamicScan, frameEndSeconds } from "../core/dynamic-scan.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
-import type { Grid, Vec3 } from "../core/grid.ts";
-import { vec3 } from "../core/grid.ts";
+import { formatNumber } from "../core/format-number.ts";
+import { type Grid, type Vec3, vec3, voxelCount } from "../core/grid.ts";
+import { SECONDS_PER_DAY } from "../core/units.ts";
 import { DEFAULT_T_STAR_MINUTES, firstFrameFrom } from "./kinetics/patlak.ts";
 import { CORRECTION_NAMES, type Correction, SEGMENTATION_NAMES, type Segmentation } from "./methods.ts";
 
@@ -27,7 +28,7 @@ export interface PetChoices {
   /** Default: what the scan says. */
   tracer?: string;
   radionuclide?: string;
-  /** Default: true. */
+  /** False where each sample is the activity at its own time. Default: true, as BIDS prescribes. */
   isBloodDecayCorrected?: boolean;
 }
 
@@ -35,15 +36,34 @@ type Defaulted =
   "segmentation" | "correction" | "fwhmMm" | "tStarMinutes" | "lumpedConstant" | "tracer" | "isBloodDecayCorrected";
 export type PetSettings = PetChoices & Required<Pick<PetChoices, Defaulted>>;
 
+const FEWEST_FRAMES = 6;
+const SCAN_SECONDS = { shortest: 150, longest: SECONDS_PER_DAY };
+/** A long-axis scanner's 440 × 440 × 645 fits. */
+const MOST_FRAME_VOXELS = 2 ** 27;
 const DEFAULT_FWHM_MM = 6;
 const DEFAULT_LUMPED_CONSTANT = 0.65;
 const MG_PER_DL_PER_MMOL_PER_L = 18.016;
 const GLUCOSE_MMOL_PER_L = { lowest: 1, highest: 30 };
 
+/** "[18F]FDG" and "Fluorodeoxyglucose" are; the galactose analogue FDGal and the transporter tracer Me-4FDG are not. */
 export function isFdg(tracer: string): boolean {
-  return /(?<![a-eg-z])fdg(?![a-z])|flu(oro)?deoxy(d)?glucose|deoxy\d*f?fluorod?glucose|fluoro2deoxyd?glucose/.test(
-    /fdg/i.test(tracer) ? tracer.toLowerCase() : tracer.toLowerCase().replace(/[^a-z0-9]/g, ""),
-  );
+  return /(?<!me4)fdg(?!al)|deoxy.*glucose/.test(tracer.toLowerCase().replace(/[^a-z0-9]/g, ""));
+}
+
+function requireDynamic(scan: DynamicScan): void {
+  const frameCount = scan.frameStartSeconds.length;
+  if (frameCount < FEWEST_FRAMES) {
+    throw new InputError(
+      `The scan has ${frameCount} frames. It must be dynamic from the injection on, with at least ${FEWEST_FRAMES}.`,
+    );
+  }
+  const seconds = Math.max(...frameEndSeconds(scan)) - scan.frameStartSeconds[0];
+  if (seconds < SCAN_SECONDS.shortest || seconds > SCAN_SECONDS.longest) {
+    throw new InputError(
+      `The scan lasts ${formatNumber(seconds)} s, which cannot be right. Frame times must be in seconds.`,
+    );
+  }
+  requireInRange("The number of voxels in a frame", voxelCount(scan), 1, MOST_FRAME_VOXELS);
 }
 
 function requireOneOf<Name extends string>(what: string, name: Name, names: readonly Name[]): Name {
@@ -64,6 +84,7 @@ function checkGlucose(glucose: number): void {
 /** Fills in the defaults, and refuses what can be refused before any frame is read. */
 export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSettings {
   const { glucoseMmolPerL, plasmaRatio, parentFraction, lowerBoundMm, tracer = scan.tracer } = choices;
+  requireDynamic(scan);
   if (!tracer?.trim()) throw new InputError("The scan does not name its tracer. Give --tracer, such as --tracer FDG.");
   if (glucoseMmolPerL !== undefined) checkGlucose(glucoseMmolPerL);
   if (plasmaRatio !== undefined) requireInRange("The plasma ratio", plasmaRatio, 0.1, 5);

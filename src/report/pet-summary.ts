@@ -18,6 +18,9 @@ export function petSummary({ carotids, input, arterial, provenance: { settings }
   return [
     `Carotids: ${formatNumber(carotids.volumeMl, 2)} mL ${origin}${lead}. Resolution taken as ${settings.fwhmMm.join(" × ")} mm.`,
     `Correction: ${settings.correction}${fit}.`,
+    ...(input.samples
+      ? [`Blood samples ${settings.isBloodDecayCorrected ? "taken to be" : "now"} corrected for decay.`]
+      : []),
     `Tracer ${settings.tracer}; plasma ratio ${Number(plasmaRatio?.toFixed(3))} (${RATIO_SOURCES[plasmaRatioSource]}); t* ${tStarMinutes} min.`,
     glucoseMmolPerL === undefined
       ? "No --glucose was given, so there is no CMRglc."

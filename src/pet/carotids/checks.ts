@@ -1,5 +1,5 @@
 // What stands between a failed segmentation and a plausible wrong number.
-import { extent, groups, max, mean, pairs, sort } from "d3-array";
+import { extent, groups, max, maxIndex, mean, pairs, sort } from "d3-array";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
 import { formatNumber } from "../../core/format-number.ts";
@@ -17,7 +17,7 @@ export interface CarotidCurves {
 const ADVICE =
   "The internal carotids must be in view, above any --lower-bound, and the bolus recorded in frames of about 10 s. " +
   "If they are, outline them and give --vessel-mask.";
-const VOLUME_ML = { least: 0.3, most: 60 };
+const VOLUME_ML = { least: 0.8, most: 60 };
 /** Less than this is a tip of the siphon or of another artery. */
 const LEAST_HEIGHT_MM = 15;
 /** From the skull base to the siphon is about 60 mm. Much more takes in the neck, where other arteries join. */
@@ -28,6 +28,9 @@ const PAIR = { gapMm: 6, slabMm: 5, share: 0.25 };
 const MIDLINE_MM = 12;
 /** At its peak, a carotid is at least this many times as bright as its surroundings. */
 const LEAST_CONTRAST = 1.5;
+const LONGEST_PEAK_FRAME_SECONDS = 30;
+/** A given mask may touch the veins by this share of its voxels. */
+const MOST_VENOUS_SHARE = 0.2;
 
 function hasBothSides(pointsMm: Vec3[]): boolean {
   const slabs = groups(pointsMm, ([, , z]) => Math.floor(z / PAIR.slabMm));
@@ -63,6 +66,20 @@ export function checkAnatomy(grid: Grid, voxels: Int32Array, headCentreMm: Vec3)
   return warnings;
 }
 
+export function checkGivenMask(voxels: Int32Array, veins: Uint8Array): string[] {
+  if (voxels.length === 0) {
+    throw new InputError(
+      "The vessel mask fills no PET voxel by half. Check that it is not empty, and that it lies in the PET's " +
+        "patient coordinates and above any --lower-bound.",
+    );
+  }
+  const share = mean(voxels, (voxel) => veins[voxel]) ?? 0;
+  if (share <= MOST_VENOUS_SHARE) return [];
+  return [
+    `${Math.round(100 * share)}% of the vessel mask lies in veins, whose curve is later and wider than the input.`,
+  ];
+}
+
 /** Refuses a mask that shows no bolus, or a found one that does not fill before the veins. */
 export function checkTiming(
   curves: CarotidCurves,
@@ -82,19 +99,29 @@ export function checkTiming(
         : `No carotids were found: the earliest region shows no bolus. ${ADVICE}`,
     );
   }
+  const warnings = [];
+  const peakFrameSeconds = inBolus(times.frameDurationSeconds)[maxIndex(carotid)];
+  if (peakFrameSeconds > LONGEST_PEAK_FRAME_SECONDS) {
+    warnings.push(
+      `The bolus peaks in a frame of ${peakFrameSeconds.toFixed(0)} s, which blunts it. Ki depends on its area and ` +
+        "suffers little, but the input is not fit for compartment models.",
+    );
+  }
   if (!curves.vein) {
-    return { warnings: ["No veins were found, so the carotids' timing could not be checked against them."] };
+    return {
+      warnings: [...warnings, "No veins were found, so the carotids' timing could not be checked against them."],
+    };
   }
   const bolusTimes = {
     frameStartSeconds: inBolus(times.frameStartSeconds),
     frameDurationSeconds: inBolus(times.frameDurationSeconds),
   };
   const leadSeconds = fillSeconds(inBolus(curves.vein), bolusTimes) - fillSeconds(carotid, bolusTimes);
-  if (leadSeconds >= LEAST_LEAD_SECONDS) return { leadSeconds, warnings: [] };
-  if (!isMaskGiven)
-    throw new InputError(`The carotids cannot be told from the veins: they fill at the same time. ${ADVICE}`);
-  return {
-    leadSeconds,
-    warnings: ["The vessel mask fills no earlier than the veins. Check that it lies on the carotids."],
-  };
+  if (!(leadSeconds >= LEAST_LEAD_SECONDS)) {
+    if (!isMaskGiven) {
+      throw new InputError(`The carotids cannot be told from the veins: they fill at the same time. ${ADVICE}`);
+    }
+    warnings.push("The vessel mask fills no earlier than the veins. Check that it lies on the carotids.");
+  }
+  return { leadSeconds, warnings };
 }
