@@ -1,5 +1,6 @@
 export { smoothVolume } from "./compute/smooth.ts";
 export type { BloodSamples } from "./core/blood.ts";
+export { BUILT_IN_CAMERAS, builtInCamera } from "./core/built-in-cameras.ts";
 export type { Camera } from "./core/camera.ts";
 export type { Curve } from "./core/curve.ts";
 export type { DynamicScan } from "./core/dynamic-scan.ts";
@@ -20,6 +21,7 @@ export { readLabelNames } from "./formats/label-names.ts";
 export { encodeNifti, encodeNiftiGz, openNifti } from "./formats/nifti.ts";
 export { readProjections } from "./formats/projections.ts";
 export { readRegionCurves } from "./formats/region-table.ts";
+export { readTimePoint, type TimePoint } from "./formats/time-point.ts";
 export { readVolume } from "./formats/volume.ts";
 export { arterialInput, mergeBlood } from "./pet/kinetics/blood-input.ts";
 export { type BloodInput, type RateConstants, tissueCurve } from "./pet/kinetics/compartments.ts";
@@ -40,12 +42,20 @@ export { encodePetStudy, type PetEncodingOptions, simulatePet } from "./pet/simu
 export { kineticsFiles } from "./report/kinetics.ts";
 export { petFiles } from "./report/pet-files.ts";
 export { spectResultFiles } from "./report/spect-report.ts";
+export { timeCourseFiles } from "./report/time-course-report.ts";
 export type { WindowCounts } from "./spect/monte-carlo/scene.ts";
 export { type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
 export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
 export { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./spect/quantify.ts";
 export { reconstructSpect, type SpectImage } from "./spect/reconstruct.ts";
 export type { LesionResult, SpectResults } from "./spect/results.ts";
+export { type Assay, type CameraCalibration, calibrateCamera } from "./spect/sensitivity.ts";
 export { type SimulatedSpect, type SimulateOptions, simulateSpect } from "./spect/simulate.ts";
 export { simulatedSpectFiles } from "./spect/simulate-files.ts";
 export type { Attenuation, ReconstructOptions, SpectStudy } from "./spect/study.ts";
+export {
+  fitTimeCourse,
+  type LesionTimeCourse,
+  type TimeCourseOptions,
+  type TimeCourseResults,
+} from "./spect/time-course/time-course.ts";

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
+import { addDosimetryCommands } from "./dosimetry-commands.ts";
 import { addPetFitCommand } from "./pet-fit-commands.ts";
 import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
@@ -15,7 +16,9 @@ const program = new Command("unspill")
   .version(VERSION)
   .exitOverride();
 
-addSpectCommands(program.command("spect").description("reconstruct SPECT projections and quantify lesions"));
+const spect = program.command("spect").description("reconstruct SPECT projections and quantify lesions");
+addSpectCommands(spect);
+addDosimetryCommands(spect);
 
 const pet = program.command("pet").description("quantify dynamic brain PET");
 addPetQuantifyCommand(pet);

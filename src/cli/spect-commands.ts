@@ -14,7 +14,7 @@ export function addReconstructOptions(command: Command): Command {
     .addOption(new Option("--ct <ct>", "CT in Hounsfield units").conflicts("attenuation"))
     .option("--no-attenuation", "leave attenuation uncorrected")
     .optionsGroup("Reconstruction:")
-    .option("--camera <camera>", "camera file")
+    .option("--camera <camera>", "camera file, or a name that spect cameras lists")
     .option("--window <keV>", "an energy inside the photopeak window (default: the camera's)", parseNumber)
     .addOption(
       new Option("--scatter <method>", "default: tew or dew, where the scan has the windows").choices([

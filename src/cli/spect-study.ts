@@ -1,11 +1,11 @@
 import { InputError, requireInRange } from "../core/errors.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import { requireRadionuclide } from "../core/radionuclides.ts";
-import { readCamera } from "../formats/camera-file.ts";
 import { readProjections } from "../formats/projections.ts";
 import { readVolume } from "../formats/volume.ts";
 import type { Attenuation, ReconstructOptions, SpectStudy } from "../spect/study.ts";
 import type { Inputs } from "./inputs.ts";
+import { openCamera } from "./spect-cameras.ts";
 import { showProgress } from "./terminal.ts";
 
 /** The options that every SPECT command shares, as commander names them. */
@@ -61,7 +61,7 @@ export async function readStudy(path: string, stated: StudyArguments, inputs: In
     );
   }
   const scan = withStatedFacts(await readProjections(await inputs.open(path, "projections")), stated);
-  const camera = stated.camera === undefined ? undefined : await readCamera(await inputs.open(stated.camera, "camera"));
+  const camera = stated.camera === undefined ? undefined : await openCamera(stated.camera, inputs);
   return { scan, camera, attenuation: await readAttenuation(stated, inputs) };
 }
 

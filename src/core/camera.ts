@@ -17,6 +17,8 @@ export interface Camera {
   photopeakKeV?: number;
   /** Of one head, in air, in the photopeak window. */
   sensitivityCpsPerMBq?: number;
+  /** What the sensitivity was measured with, so that a scan which differs is noticed. */
+  calibratedWith?: { radionuclide: string; windowKeV: [number, number][]; scatter: string };
   /** Overrides an Interfile dialect's convention. */
   angleZero?: "posterior" | "anterior";
   /** Of the NaI crystal. */

@@ -48,6 +48,8 @@ export interface ProjectionScan {
   radionuclide?: string;
   /** True where the scanner has already corrected the views for decay to the start of the scan. */
   isDecayCorrected?: boolean;
+  /** True where the scanner has already made up for counts lost to dead time. */
+  isDeadTimeCorrected?: boolean;
   /** True where the file says that it holds no scatter, as simulated ones may. */
   isScatterFree?: boolean;
   injectedMBq?: number;

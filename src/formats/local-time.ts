@@ -1,3 +1,6 @@
+import { InputError } from "../core/errors.ts";
+import { SECONDS_PER_HOUR } from "../core/units.ts";
+
 // Scanners state local time without a zone. It is held as seconds on a clock that has no zone either.
 
 /** From digits in the order year to second, whatever separates them: "20240131", "2024:01:31", "235959.5". */
@@ -17,4 +20,17 @@ export function parseIsoTime(text: string | undefined): number | undefined {
 /** YYYY-MM-DDThh:mm:ss. */
 export function formatIsoTime(seconds: number | undefined): string | undefined {
   return seconds === undefined ? undefined : new Date(1000 * seconds).toISOString().slice(0, 19);
+}
+
+/** A moment that a user typed. Other orders of day and month are refused, and so are zones: scanners state none. */
+export function requireIsoTime(what: string, text: string): string {
+  const isPlain = /^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d)?$/.test(text);
+  const time = isPlain ? formatIsoTime(parseIsoTime(text)) : undefined;
+  if (time?.startsWith(text.slice(0, 10))) return time;
+  throw new InputError(`${what} is "${text}", but must be a local date and time such as 2025-01-31T14:05.`);
+}
+
+export function hoursBetween(from: string | undefined, to: string | undefined): number | undefined {
+  const [start, end] = [from, to].map(parseIsoTime);
+  return start === undefined || end === undefined ? undefined : (end - start) / SECONDS_PER_HOUR;
 }

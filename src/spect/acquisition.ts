@@ -111,7 +111,7 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   if (!(total(windows.peak.counts) > 0)) throw new InputError("The photopeak window holds no counts.");
   const { camera, photopeakKeV } = resolvePhotopeak(windows.peak, study.camera ?? {}, options.windowKeV, warnings);
   const scatter = chooseScatterMethod(windows, scan.isScatterFree ?? false, options);
-  const calibration = calibrate(scan, windows.peak.counts, camera, options, warnings);
+  const calibration = calibrate(scan, windows.peak, camera, options, warnings);
   const whole = resolveGeometry(scan, camera);
 
   const anatomy = attenuationSource(attenuation);

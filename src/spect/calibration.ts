@@ -1,8 +1,10 @@
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
-import type { ProjectionScan } from "../core/projections.ts";
-import { decayFactor, halfLifeSeconds, meanDecayFactor } from "../core/radionuclides.ts";
+import type { EnergyWindow, ProjectionScan } from "../core/projections.ts";
+import { decayFactor, halfLifeSeconds, meanDecayFactor, requireRadionuclide } from "../core/radionuclides.ts";
 import { SECONDS_PER_HOUR } from "../core/units.ts";
+import { hoursBetween } from "../formats/local-time.ts";
+import { describeWindow, windowWidthKeV } from "./energy-windows.ts";
 import { total } from "./osem.ts";
 import type { ReconstructOptions } from "./study.ts";
 
@@ -21,22 +23,43 @@ export interface Calibration {
 }
 
 const DEAD_TIME_LOSS_TO_WARN = 0.2;
+const WINDOW_CHANGE_TO_WARN = 0.05;
 
 function hoursSinceInjection({ startTime, injectionTime }: ProjectionScan, stated?: number): number | undefined {
   if (stated !== undefined) return requireInRange("--hours-since-injection", stated, 0, 2000);
-  const hours = (Date.parse(`${startTime}Z`) - Date.parse(`${injectionTime}Z`)) / 1000 / SECONDS_PER_HOUR;
-  return hours >= 0 ? hours : undefined;
+  const hours = hoursBetween(injectionTime, startTime);
+  return hours !== undefined && hours >= 0 ? hours : undefined;
 }
 
-/** The fraction of activity left during each view, from the start of the scan. */
+/** The fraction of activity left during each view, from the start of the scan, where the scan says enough. */
+function decayByView({ radionuclide, viewStartSeconds, secondsPerView }: ProjectionScan): number[] | undefined {
+  if (!radionuclide || !secondsPerView) return undefined;
+  return viewStartSeconds?.map((start) =>
+    meanDecayFactor(halfLifeSeconds(radionuclide), start, start + secondsPerView),
+  );
+}
+
+/** The decay that is still in the counts. */
 function decayDuringScan(scan: ProjectionScan, warnings: string[]): number[] | undefined {
-  const { radionuclide, viewStartSeconds, secondsPerView } = scan;
-  if (!radionuclide || scan.isDecayCorrected) return undefined;
-  if (!viewStartSeconds || !secondsPerView) {
-    warnings.push("The scan does not say when each view was taken, so decay during it is not corrected.");
-    return undefined;
+  if (!scan.radionuclide || scan.isDecayCorrected) return undefined;
+  const decay = decayByView(scan);
+  if (!decay) warnings.push("The scan does not say when each view was taken, so decay during it is not corrected.");
+  return decay;
+}
+
+/** A sensitivity holds for one radionuclide and one window. */
+function checkCalibratedWith(scan: ProjectionScan, peak: EnergyWindow, camera: Camera, warnings: string[]): void {
+  if (!camera.sensitivityCpsPerMBq || !camera.calibratedWith) return;
+  const { radionuclide, windowKeV } = camera.calibratedWith;
+  if (scan.radionuclide && scan.radionuclide !== requireRadionuclide(radionuclide))
+    throw new InputError(`The camera was calibrated for ${radionuclide}, but the scan is of ${scan.radionuclide}.`);
+  const calibrated = { ...peak, rangesKeV: windowKeV };
+  const [then, now] = [calibrated, peak].map(windowWidthKeV);
+  if (then > 0 && now > 0 && Math.abs(now / then - 1) > WINDOW_CHANGE_TO_WARN) {
+    warnings.push(
+      `The camera was calibrated with a window of ${describeWindow(calibrated)}, but the scan has ${describeWindow(peak)}.`,
+    );
   }
-  return viewStartSeconds.map((start) => meanDecayFactor(halfLifeSeconds(radionuclide), start, start + secondsPerView));
 }
 
 /** The fraction of events recorded in each view. A paralysable camera records m = n·exp(−nτ) of a true rate n. */
@@ -45,11 +68,11 @@ function liveFractions(scan: ProjectionScan, counts: Float32Array, deadTimeMicro
   if (!secondsPerView)
     throw new InputError("Dead time cannot be corrected without the time per view: give --seconds-per-view.");
   const viewLength = counts.length / geometry.anglesDeg.length;
+  // Dead time follows the rate that the camera met, from before the scanner scaled it up for decay.
+  const toRecorded = scan.isDecayCorrected ? decayByView(scan) : undefined;
   return geometry.anglesDeg.map((_, view) => {
-    const busy =
-      (total(counts.subarray(view * viewLength, (view + 1) * viewLength)) / secondsPerView) *
-      deadTimeMicroseconds *
-      1e-6;
+    const recorded = total(counts.subarray(view * viewLength, (view + 1) * viewLength)) * (toRecorded?.[view] ?? 1);
+    const busy = (recorded / secondsPerView) * deadTimeMicroseconds * 1e-6;
     if (busy > 0.35)
       throw new InputError(
         "The count rate is at or past the most that this dead time allows. Check deadTimeMicroseconds.",
@@ -63,7 +86,7 @@ function liveFractions(scan: ProjectionScan, counts: Float32Array, deadTimeMicro
 /** Gathers all that scales activity into counts: sensitivity, time, decay and dead time. */
 export function calibrate(
   scan: ProjectionScan,
-  counts: Float32Array,
+  peak: EnergyWindow,
   camera: Camera,
   options: ReconstructOptions,
   warnings: string[],
@@ -74,6 +97,7 @@ export function calibrate(
       "The projections do not state the time per view, which the camera's sensitivity needs: give --seconds-per-view.",
     );
   }
+  checkCalibratedWith(scan, peak, camera, warnings);
   const hours = hoursSinceInjection(scan, options.hoursSinceInjection);
   const leftAtScan =
     scan.radionuclide && hours !== undefined
@@ -87,7 +111,10 @@ export function calibrate(
   }
   const leftSinceReference = isToInjection ? (leftAtScan as number) : 1;
   const decay = decayDuringScan(scan, warnings);
-  const live = deadTimeMicroseconds ? liveFractions(scan, counts, deadTimeMicroseconds) : undefined;
+  const live =
+    deadTimeMicroseconds && !scan.isDeadTimeCorrected
+      ? liveFractions(scan, peak.counts, deadTimeMicroseconds)
+      : undefined;
   if (live && Math.min(...live) < 1 - DEAD_TIME_LOSS_TO_WARN) {
     warnings.push(
       `Dead time lost up to ${Math.round(100 * (1 - Math.min(...live)))}% of the counts, so results lean on the camera's constant.`,

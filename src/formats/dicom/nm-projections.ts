@@ -192,6 +192,7 @@ function studyFacts(header: Attributes): Partial<ProjectionScan> {
   return {
     startTime: formatIsoTime(start),
     radionuclide,
+    isDeadTimeCorrected: header.texts("CorrectedImage").includes("DTIM") || undefined,
     isDecayCorrected: header.texts("CorrectedImage").includes("DECY") || undefined,
     injectedMBq: injectedMBq(header),
     injectionTime: formatIsoTime(
