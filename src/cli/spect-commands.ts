@@ -68,6 +68,11 @@ export function addSpectCommands(spect: Command): void {
       "--sphere <X,Y,Z,DIAMETER>",
       "a spherical lesion, in patient LPS and mm; repeat for more",
       repeated(parseNumbers("X,Y,Z,DIAMETER")),
+    )
+    .addOption(
+      new Option("--point <X,Y,Z>", "outline the lesion at this point from the CT; repeat for more")
+        .argParser(repeated(parseNumbers("X,Y,Z")))
+        .conflicts(["labels", "lesions", "sphere"]),
     );
   addReconstructOptions(quantify).action(async (path, options) =>
     (await import("./spect-quantify.ts")).runQuantify(path, options),

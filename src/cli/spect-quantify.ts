@@ -14,6 +14,7 @@ interface QuantifyArguments extends StudyArguments {
   labels?: string;
   lesions?: number[];
   sphere?: number[][];
+  point?: number[][];
 }
 
 async function readOutlines({ labels, lesions, sphere }: QuantifyArguments, inputs: Inputs): Promise<Outlines> {
@@ -22,19 +23,25 @@ async function readOutlines({ labels, lesions, sphere }: QuantifyArguments, inpu
     return labelOutlines({ volume: await readVolume(file), names: await readLabelNames(file) }, lesions);
   }
   if (lesions) throw new InputError("--lesions picks labels from --labels, which is missing.");
-  if (!sphere) throw new InputError("Say where the lesions are, with --labels or --sphere.");
+  if (!sphere) throw new InputError("Say where the lesions are, with --labels, --sphere or --point.");
   return sphereOutlines(sphere.map(([x, y, z, diameterMm]) => ({ centreMm: [x, y, z], diameterMm })));
 }
 
 export async function runQuantify(path: string, stated: QuantifyArguments): Promise<void> {
   const inputs = new Inputs();
   const study = await readStudy(path, stated, inputs);
-  const quantification = await quantifySpect(study, await readOutlines(stated, inputs), reconstructOptions(stated));
+  const clicked =
+    stated.point && (await (await import("./spect-points.ts")).outlineClicks(study, stated.point, stated));
+  const outlines = clicked?.outlines ?? (await readOutlines(stated, inputs));
+  const quantification = await quantifySpect(study, outlines, reconstructOptions(stated));
   const { results } = quantification;
+  results.warnings.push(...(clicked?.warnings ?? []));
+  Object.assign(results.provenance.settings, { pointsMm: stated.point });
   results.provenance.inputs = await inputs.checksums();
-  await writeOutputs(stated.out, await spectResultFiles(quantification), inputs);
+  await writeOutputs(stated.out, { ...(await spectResultFiles(quantification)), ...clicked?.files }, inputs);
   const { columns, rows } = lesionTable(results);
   printTable(columns, rows);
   printWarnings(results.warnings);
+  if (clicked) printLine(`Outlines to review: ${join(stated.out, "labels.nii.gz")}`);
   printLine(`Report: ${join(stated.out, "report.html")}`);
 }
