@@ -42,15 +42,17 @@ function readRange(path: string, start: number, end: number): Uint8Array<ArrayBu
 }
 
 /** Hidden entries are left out, and links to folders are not followed. */
-async function filesUnder(root: string): Promise<{ path: string; size: number }[]> {
+async function listFiles(root: string, isDeep: boolean): Promise<{ path: string; size: number }[]> {
   const files = [];
   const folders = [root];
   for (const folder of folders) {
     for (const entry of await readdir(folder, { withFileTypes: true })) {
       if (entry.name.startsWith(".")) continue;
       const path = join(folder, entry.name);
-      const status = statSync(path, { throwIfNoEntry: false });
-      if (entry.isDirectory()) folders.push(path);
+      const status = entry.isSymbolicLink()
+        ? await stat(path).catch(() => undefined)
+        : statSync(path, { throwIfNoEntry: false });
+      if (entry.isDirectory() && isDeep) folders.push(path);
       else if (status?.isFile()) files.push({ path, size: status.size });
       if (files.length + folders.length > MOST_FOLDER_ENTRIES) {
         throw new InputError(`${root} holds more than ${MOST_FOLDER_ENTRIES} files. Give the folder of one study.`);
@@ -60,7 +62,7 @@ async function filesUnder(root: string): Promise<{ path: string; size: number }[
   return files.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-async function sha256(path: string): Promise<string> {
+function sha256(path: string): string {
   const hash = createHash("sha256");
   for (let start = 0, size = statSync(path).size; start < size; start += CHUNK_BYTES) {
     hash.update(readRange(path, start, Math.min(size, start + CHUNK_BYTES)));
@@ -72,8 +74,8 @@ async function sha256(path: string): Promise<string> {
 export class Inputs {
   /** By absolute path. */
   readonly roles = new Map<string, string>();
-  /** By each folder's absolute path: its files, less those of which readers saw only enough to pass them over. */
-  readonly #usedInFolder = new Map<string, Set<string>>();
+  /** For each of those paths, the files whose data were read: the file itself, or those of its series or folder. */
+  readonly #used = new Map<string, Set<string>>();
 
   /** `role` names the file in the provenance and in messages, such as "projections". */
   async open(path: string, role: string): Promise<InputFile> {
@@ -84,31 +86,44 @@ export class Inputs {
       throw new InputError(`Cannot read the ${role} from ${path}: it is not a file.`);
     }
     this.roles.set(resolve(path), role);
-    return status.isFile() ? this.#file(path, status.size, role) : this.#folder(path, role);
+    const used = this.#used.get(resolve(path)) ?? new Set<string>();
+    this.#used.set(resolve(path), used);
+    if (status.isDirectory()) return inputFolder(basename(resolve(path)), () => this.#list(path, true, role, used));
+    used.add(resolve(path));
+    return this.#file(path, status.size, role, used);
   }
 
   /** Every file that was opened, by itself or in a folder. */
   paths(): string[] {
-    return [...this.roles.keys()].flatMap((path) => [...(this.#usedInFolder.get(path) ?? [path])]);
+    return [...this.#used.values()].flatMap((paths) => [...paths]);
   }
 
-  /** A folder's checksum is that of its files' sorted checksums, so it does not depend on their names. */
+  /** The checksum of several files is that of their sorted checksums, so it does not depend on their names. */
   async checksums(): Promise<{ role: string; sha256: string }[]> {
-    const checksums = [];
-    for (const [path, role] of this.roles) {
-      const members = this.#usedInFolder.get(path);
-      const parts = (await Promise.all([...(members ?? [path])].map(sha256))).sort();
-      checksums.push({ role, sha256: members ? createHash("sha256").update(parts.join("")).digest("hex") : parts[0] });
-    }
-    return checksums;
+    return [...this.roles].map(([path, role]) => {
+      const parts = [...(this.#used.get(path) ?? [])].map(sha256).sort();
+      return {
+        role,
+        sha256: parts.length === 1 ? parts[0] : createHash("sha256").update(parts.join("")).digest("hex"),
+      };
+    });
   }
 
-  #file(path: string, size: number, role: string, onUse?: () => void): InputFile {
+  async #list(folder: string, isDeep: boolean, role: string, used: Set<string>): Promise<InputFile[]> {
+    const files = await listFiles(folder, isDeep).catch((cause) =>
+      Promise.reject(cause instanceof InputError ? cause : unreadable(role, folder, cause)),
+    );
+    return files.map(({ path, size }) => this.#file(path, size, role, used));
+  }
+
+  #file(path: string, size: number, role: string, used: Set<string>): InputFile {
     return {
       name: basename(path),
+      path,
       size,
       bytes: async (start = 0, end = size) => {
-        if (start > 0 || end > SNIFF_BYTES) onUse?.();
+        // A look at a file's first bytes or header, to sort a folder, is no use of it.
+        if (start > 0 || (end >= size && end > SNIFF_BYTES)) used.add(resolve(path));
         try {
           return readRange(path, start, Math.min(end, size));
         } catch (cause) {
@@ -121,19 +136,10 @@ export class Inputs {
       sibling: async (name) => {
         const siblingPath = join(dirname(path), basename(name));
         const exists = await stat(siblingPath).catch(() => undefined);
-        return exists && this.open(siblingPath, `${role} companion`);
+        return exists?.isFile() ? this.open(siblingPath, `${role} companion`) : undefined;
       },
+      neighbours: async () =>
+        (await this.#list(dirname(path), false, role, used)).filter(({ name }) => name !== basename(path)),
     };
-  }
-
-  #folder(path: string, role: string): InputFile {
-    const used = this.#usedInFolder.get(resolve(path)) ?? new Set<string>();
-    this.#usedInFolder.set(resolve(path), used);
-    return inputFolder(basename(resolve(path)), async () => {
-      const files = await filesUnder(resolve(path)).catch((cause) =>
-        Promise.reject(cause instanceof InputError ? cause : unreadable(role, path, cause)),
-      );
-      return files.map((file) => this.#file(file.path, file.size, role, () => used.add(file.path)));
-    });
   }
 }

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../core/errors.ts";
-import type { OutputFiles } from "../formats/input-file.ts";
+import type { StreamedFiles } from "../formats/input-file.ts";
 import type { Inputs } from "./inputs.ts";
 
 async function refuseUnsafeTargets(paths: string[], inputs?: Inputs): Promise<void> {
@@ -16,7 +16,7 @@ async function refuseUnsafeTargets(paths: string[], inputs?: Inputs): Promise<vo
 }
 
 /** Writes every file in a hidden folder first and then moves them into place, so a failure leaves no partial output. */
-export async function writeOutputs(folder: string, files: OutputFiles, inputs?: Inputs): Promise<void> {
+export async function writeOutputs(folder: string, files: StreamedFiles, inputs?: Inputs): Promise<void> {
   const names = Object.keys(files);
   await refuseUnsafeTargets(
     names.map((name) => join(folder, name)),
@@ -30,6 +30,7 @@ export async function writeOutputs(folder: string, files: OutputFiles, inputs?: 
     for (const name of names) await mkdir(dirname(join(folder, name)), { recursive: true });
     for (const [index, name] of names.entries()) await rename(join(staging, `${index}`), join(folder, name));
   } catch (cause) {
+    if (cause instanceof InputError) throw cause;
     throw new InputError(`Cannot write to ${folder}: ${(cause as Error).message}`, { cause });
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });

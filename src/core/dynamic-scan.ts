@@ -24,6 +24,8 @@ export type FrameTimes = Pick<DynamicScan, "frameStartSeconds" | "frameDurationS
 export interface DynamicScanOptions {
   /** Seconds from the injection to the start of the first frame. Default: what the file says. */
   scanStartSeconds?: number;
+  /** Such as "kBq/mL", for NIfTI with a .sif file, Interfile and ECAT, which need not state one. */
+  imageUnit?: string;
 }
 
 export function frameEndSeconds({ frameStartSeconds, frameDurationSeconds }: FrameTimes): number[] {

@@ -63,3 +63,20 @@ export async function gzip(bytes: Bytes): Promise<Bytes> {
   const compressed = new Blob([bytes]).stream().pipeThrough(new CompressionStream("gzip"));
   return new Uint8Array(await new Response(compressed).arrayBuffer());
 }
+
+/** All of a decompressing stream whose length no header states. */
+export async function readAtMost(name: string, stream: ReadableStream<Bytes>, mostBytes: number): Promise<Blob> {
+  const parts = [];
+  let size = 0;
+  try {
+    for await (const part of stream) {
+      size += part.length;
+      if (size > mostBytes) break;
+      parts.push(part);
+    }
+  } catch (cause) {
+    throw new InputError(`${name} is damaged or cut short.`, { cause });
+  }
+  if (size > mostBytes) throw new InputError(`${name} unpacks to more than ${mostBytes} bytes. Unpack it first.`);
+  return new Blob(parts);
+}

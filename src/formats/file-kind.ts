@@ -10,7 +10,9 @@ export async function fileKind(file: InputFile): Promise<FileKind | undefined> {
   if (/\.nii(\.gz)?$/i.test(file.name)) return "nifti";
   if (/\.v\.gz$/i.test(file.name)) return "ecat";
   const start = String.fromCharCode(...(await file.bytes(0, SNIFF_BYTES)));
-  if (start.startsWith("DICM", 128)) return "dicom";
+  // An old DICOM file has no preamble, and opens with one of the first attributes of group 8.
+  if (start.startsWith("DICM", 128) || ["\0", "\x05", "\x08"].some((element) => start.startsWith(`\x08\0${element}\0`)))
+    return "dicom";
   if (start.startsWith("NRRD")) return "nrrd";
   if (start.startsWith("MATRIX7")) return "ecat";
   return /^\W*INTERFILE\s*:=/im.test(start) ? "interfile" : undefined;

@@ -6,15 +6,15 @@ import {
   type Grid,
   scalingAffine,
   swapRasAndLps,
-  type Volume,
   type VoxelArray,
   vec3,
   voxelCount,
   voxelSizeMm,
 } from "../core/grid.ts";
 import { ByteReader, gzip } from "./byte-reader.ts";
+import { factsOf, type ImageFacts, type PatientImage } from "./image-facts.ts";
 import type { InputFile } from "./input-file.ts";
-import { checkGrid, decodeVoxels, rescaleVoxels, type VoxelType } from "./voxels.ts";
+import { bytesOf, checkGrid, decodeVoxels, MOST_FRAMES, rescaleVoxels, type VoxelType } from "./voxels.ts";
 
 const VOXEL_TYPES = new Map<number, VoxelType>([
   [2, Uint8Array],
@@ -48,16 +48,21 @@ const FIELD = {
 };
 const FIRST_VOXEL_BYTE = 352;
 const MOST_EXTENSION_BYTES = 2 ** 26;
-const MOST_FRAMES = 10_000;
+/** Our facts are JSON in a comment extension, the first in the file. */
+const [COMMENT_CODE, FACTS_PREFIX, MOST_FACTS_BYTES] = [6, "unspill ", 4096];
 
 export interface NiftiImage extends Grid {
   frameCount: number;
   description: string;
+  facts: ImageFacts;
   /** Reads the file from its start on each call, holding one frame at a time. */
   frames(): AsyncGenerator<VoxelArray>;
 }
 
-async function readHeader(reader: ByteReader, name: string): Promise<{ header: NIFTI1 | NIFTI2; bytesRead: number }> {
+async function readHeader(
+  reader: ByteReader,
+  name: string,
+): Promise<{ header: NIFTI1 | NIFTI2; bytesRead: number; facts: ImageFacts }> {
   const start = await reader.read(4);
   const statedSizes = [true, false].map((isLittleEndian) => new DataView(start.buffer).getInt32(0, isLittleEndian));
   const size = Object.values(HEADER_BYTES).find((known) => statedSizes.includes(known));
@@ -76,7 +81,27 @@ async function readHeader(reader: ByteReader, name: string): Promise<{ header: N
   }
   if (!header.magic.startsWith("n+"))
     throw new InputError(`${name} is not a single-file NIfTI image (.nii or .nii.gz).`);
-  return { header, bytesRead: size };
+  const extensions = await reader.read(Math.min(Math.max(0, header.vox_offset - size) || 0, MOST_FACTS_BYTES));
+  return { header, bytesRead: size, facts: parseFacts(name, extensions) };
+}
+
+function parseFacts(name: string, extensions: Uint8Array): ImageFacts {
+  // Four bytes say that there are extensions, and eight give the first one's length and code.
+  const [text] = new TextDecoder().decode(extensions.subarray(12)).split("\0");
+  try {
+    return text.startsWith(FACTS_PREFIX) ? factsOf(JSON.parse(text.slice(FACTS_PREFIX.length))) : {};
+  } catch (cause) {
+    throw new InputError(`${name} has a damaged NIfTI header.`, { cause });
+  }
+}
+
+function encodeFacts(facts: ImageFacts): Uint8Array {
+  if (Object.keys(facts).length === 0) return new Uint8Array();
+  const text = new TextEncoder().encode(FACTS_PREFIX + JSON.stringify(facts));
+  const extension = new Uint8Array(16 * Math.ceil((text.length + 9) / 16));
+  new Int32Array(extension.buffer).set([extension.length, COMMENT_CODE]);
+  extension.set(text, 8);
+  return extension;
 }
 
 function gridOf(header: NIFTI1 | NIFTI2, name: string): Grid {
@@ -93,7 +118,7 @@ function gridOf(header: NIFTI1 | NIFTI2, name: string): Grid {
 
 export async function openNifti(file: InputFile): Promise<NiftiImage> {
   const headerReader = ByteReader.open(file);
-  const { header, bytesRead } = await readHeader(headerReader, file.name).finally(() => headerReader.cancel());
+  const { header, bytesRead, facts } = await readHeader(headerReader, file.name).finally(() => headerReader.cancel());
   const Type = VOXEL_TYPES.get(header.datatypeCode);
   if (!Type) throw new InputError(`${file.name} holds NIfTI data type ${header.datatypeCode}, not real numbers.`);
   requireIntegerInRange(`The number of dimensions in ${file.name}`, header.dims[0], 1, 7);
@@ -107,6 +132,7 @@ export async function openNifti(file: InputFile): Promise<NiftiImage> {
     ...grid,
     frameCount,
     description: header.description,
+    facts,
     async *frames() {
       const reader = ByteReader.open(file);
       try {
@@ -123,47 +149,59 @@ export async function openNifti(file: InputFile): Promise<NiftiImage> {
   };
 }
 
-export async function readNifti(file: InputFile): Promise<Volume<VoxelArray>> {
-  const { shape, affine, frameCount, frames } = await openNifti(file);
+export async function readNifti(file: InputFile): Promise<PatientImage> {
+  const { shape, affine, facts, frameCount, frames } = await openNifti(file);
   if (frameCount > 1) throw new InputError(`${file.name} holds ${frameCount} volumes, where one is needed.`);
   const reading = frames();
   const { value: data } = await reading.next();
   await reading.return(undefined);
-  return { shape, affine, data };
+  return { shape, affine, data, ...facts };
 }
 
-/** A NIfTI-1 file. `data` may hold several frames, one after another. Readers multiply it by `slope`. */
-export function encodeNifti(
-  volume: Volume<VoxelArray>,
-  description: string = "",
+/** All that comes before the voxels in a NIfTI-1 file. `sample` shows their type. */
+export function encodeNiftiHeader(
+  volume: Grid & ImageFacts,
+  sample: VoxelArray,
+  frameCount: number,
+  description: string,
   slope: number = 1,
 ): Uint8Array<ArrayBuffer> {
-  const { data, shape } = volume;
-  const bytes = new Uint8Array(FIRST_VOXEL_BYTE + data.byteLength);
+  const extension = encodeFacts(factsOf(volume));
+  const bytes = new Uint8Array(FIRST_VOXEL_BYTE + extension.length);
   const shorts = (offset: number, values: number[]): void =>
     new Int16Array(bytes.buffer, offset, values.length).set(values);
   const floats = (offset: number, values: number[]): void =>
     new Float32Array(bytes.buffer, offset, values.length).set(values);
-  const frameCount = data.length / voxelCount(volume);
   new Int32Array(bytes.buffer, 0, 1)[0] = HEADER_BYTES.nifti1;
-  shorts(FIELD.dim, [frameCount > 1 ? 4 : 3, ...shape, frameCount, 1, 1, 1]);
+  shorts(FIELD.dim, [frameCount > 1 ? 4 : 3, ...volume.shape, frameCount, 1, 1, 1]);
   shorts(
     FIELD.datatype,
-    [...VOXEL_TYPES].filter(([, Type]) => data instanceof Type).map(([code]) => code),
+    [...VOXEL_TYPES].filter(([, Type]) => sample instanceof Type).map(([code]) => code),
   );
-  shorts(FIELD.bitpix, [8 * data.BYTES_PER_ELEMENT]);
+  shorts(FIELD.bitpix, [8 * sample.BYTES_PER_ELEMENT]);
   floats(FIELD.pixdim, [1, ...voxelSizeMm(volume), 1, 1, 1, 1]);
-  floats(FIELD.voxOffset, [FIRST_VOXEL_BYTE]);
+  floats(FIELD.voxOffset, [bytes.length]);
   floats(FIELD.sclSlope, [slope]);
   bytes[FIELD.xyztUnits] = NIFTI1.UNITS_MM | NIFTI1.UNITS_SEC;
   new TextEncoder().encodeInto(description, bytes.subarray(FIELD.descrip, FIELD.descrip + 79));
   shorts(FIELD.sformCode, [NIFTI1.XFORM_SCANNER_ANAT]);
   floats(FIELD.srow, swapRasAndLps(volume.affine).flat());
   bytes.set(new TextEncoder().encode("n+1"), FIELD.magic);
-  bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), FIRST_VOXEL_BYTE);
+  bytes[HEADER_BYTES.nifti1] = Number(extension.length > 0);
+  bytes.set(extension, FIRST_VOXEL_BYTE);
   return bytes;
 }
 
-export function encodeNiftiGz(volume: Volume<VoxelArray>, description?: string): Promise<Uint8Array<ArrayBuffer>> {
+/** A NIfTI-1 file. `data` may hold several frames, one after another. Readers multiply it by `slope`. */
+export function encodeNifti(volume: PatientImage, description: string = "", slope: number = 1): Uint8Array<ArrayBuffer> {
+  const { data } = volume;
+  const header = encodeNiftiHeader(volume, data, data.length / voxelCount(volume), description, slope);
+  const bytes = new Uint8Array(header.length + data.byteLength);
+  bytes.set(header);
+  bytes.set(bytesOf(data), header.length);
+  return bytes;
+}
+
+export function encodeNiftiGz(volume: PatientImage, description?: string): Promise<Uint8Array<ArrayBuffer>> {
   return gzip(encodeNifti(volume, description));
 }

@@ -22,6 +22,11 @@ export function normalAngleDeg(angleDeg: number): number {
   return Number((((angleDeg % 360) + 360) % 360).toFixed(9)) % 360;
 }
 
+/** The shorter way round, counter-clockwise positive. */
+export function signedTurnDeg(fromDeg: number, toDeg: number): number {
+  return normalAngleDeg(toDeg - fromDeg + 180) - 180;
+}
+
 /** Drops the fields that a file does not state. */
 export function withoutAbsent<Fields extends object>(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;

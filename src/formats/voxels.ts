@@ -3,6 +3,7 @@ import { affineDeterminant, type Grid, type VoxelArray, voxelCount, voxelSizeMm 
 
 /** A whole-body CT at 1024 × 1024 × 1000 fits. */
 export const MOST_VOXELS: number = 2 ** 30;
+export const MOST_FRAMES: number = 10_000;
 
 export interface VoxelType {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): VoxelArray | BigInt64Array | BigUint64Array;
@@ -46,4 +47,8 @@ export function checkGrid(name: string, grid: Grid): Grid {
 export function fitsUint16(values: VoxelArray): boolean {
   for (let index = 0; index < values.length; index++) if (values[index] !== (values[index] & 0xffff)) return false;
   return true;
+}
+
+export function bytesOf(values: VoxelArray): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(values.buffer as ArrayBuffer, values.byteOffset, values.byteLength);
 }

@@ -1,5 +1,6 @@
 import dicomParser, { type DataSet } from "dicom-parser";
 import { InputError } from "../../core/errors.ts";
+import { readAtMost } from "../byte-reader.ts";
 import { type InputFile, memoryFile } from "../input-file.ts";
 import { Attributes } from "./attributes.ts";
 
@@ -39,21 +40,10 @@ function parse(bytes: Uint8Array): DataSet | undefined {
 /** Deflate covers all that follows the file's meta information. */
 async function inflated(file: InputFile, start: Uint8Array<ArrayBuffer>): Promise<InputFile> {
   const metaEnd = 144 + new DataView(start.buffer, start.byteOffset).getUint32(140, true);
-  const parts = [await file.bytes(0, metaEnd)];
-  let size = 0;
-  try {
-    const stream = new Blob([await file.bytes(metaEnd)]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
-    for await (const part of stream) {
-      size += part.length;
-      if (size > MOST_INFLATED_BYTES) break;
-      parts.push(part);
-    }
-  } catch (cause) {
-    throw new InputError(`${file.name} is a damaged or incomplete DICOM file.`, { cause });
-  }
-  if (size > MOST_INFLATED_BYTES)
-    throw new InputError(`${file.name} inflates to more than ${MOST_INFLATED_BYTES} bytes.`);
-  return memoryFile({ [file.name]: new Blob(parts) }, file.name);
+  const stream = new Blob([await file.bytes(metaEnd)]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
+  const whole = new Blob([await file.bytes(0, metaEnd), await readAtMost(file.name, stream, MOST_INFLATED_BYTES)]);
+  const { size, bytes } = memoryFile({ whole }, "whole");
+  return { ...file, size, bytes };
 }
 
 /** Reads the header and leaves the pixels in the file. */

@@ -2,19 +2,10 @@ import { InputError } from "../../core/errors.ts";
 import { type Affine, transformPoint, type Vec3, vec3 } from "../../core/grid.ts";
 import { RADIANS_PER_DEGREE } from "../../core/units.ts";
 import type { Attributes } from "./attributes.ts";
+import { vendorOf } from "./vendor.ts";
 
 /** Two directions agree when their cosine is above this: within about 8°. */
 const ALIGNED = 0.99;
-
-export type Vendor = "ge" | "siemens" | "mediso" | "unspill" | "other";
-
-export function vendorOf(header: Attributes): Vendor {
-  const maker = header
-    .text("Manufacturer")
-    ?.toLowerCase()
-    .match(/^(ge(?=\b|ms)|siemens|mediso|unspill)/)?.[0];
-  return (maker as Vendor | undefined) ?? "other";
-}
 
 /** One head's pass through one rotation. */
 export interface Sweep {

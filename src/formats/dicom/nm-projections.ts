@@ -17,7 +17,6 @@ import {
   sweepRadiiMm,
   sweepStartDeg,
   sweepStepDeg,
-  vendorOf,
 } from "./nm-geometry.ts";
 import { locatePixels, type Pixels, readFrame, type Scaling, valueScaling } from "./pixels.ts";
 import {
@@ -28,6 +27,7 @@ import {
   undatedInjectionSeconds,
   weightKg,
 } from "./tracer.ts";
+import { vendorOf } from "./vendor.ts";
 
 /** GE merges the heads of these cameras into one detector, the second head's views after the first's. */
 const GE_DUAL_HEAD = /tandem|discovery|infinia|optima|millennium|\b8[3-7]0\b/i;
@@ -164,7 +164,10 @@ function copyView(
 }
 
 async function readWindow(header: Attributes, pixels: Pixels, frames: Frame[], views: View[]): Promise<EnergyWindow> {
-  const [perView, scaling] = [pixels.rows * pixels.columns, valueScaling(header)];
+  const [perView, scaling] = [
+    pixels.rows * pixels.columns,
+    valueScaling(header, header.item("RealWorldValueMappingSequence")),
+  ];
   const counts = new Float32Array(views.length * perView);
   for (const [view, { index }] of frames.entries()) {
     copyView(
@@ -218,7 +221,7 @@ function geometryDoubts(header: Attributes, views: View[], hasPosition: boolean)
 }
 
 function valueDoubts(header: Attributes): string[] {
-  const { slope, intercept } = valueScaling(header);
+  const { slope, intercept } = valueScaling(header, header.item("RealWorldValueMappingSequence"));
   const corrections = header.texts("CorrectedImage").filter((code) => code === "SCAT" || code === "ATTN");
   return [
     (slope !== 1 || intercept !== 0) &&

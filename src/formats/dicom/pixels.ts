@@ -3,6 +3,7 @@ import type { VoxelArray } from "../../core/grid.ts";
 import type { InputFile } from "../input-file.ts";
 import { decodeVoxels, type VoxelType } from "../voxels.ts";
 import type { Attributes } from "./attributes.ts";
+import { decompressFrame } from "./compressed.ts";
 import type { DicomFile } from "./file.ts";
 
 const BIG_ENDIAN = "1.2.840.10008.1.2.2";
@@ -89,10 +90,11 @@ async function readBits({ source, offset, rows, columns }: Pixels, frame: number
 /** One frame's stored values. */
 export async function readFrame(pixels: Pixels, frame: number): Promise<VoxelArray> {
   const { source, offset, bitsAllocated, bitsStored, isSigned, isCompressed } = pixels;
-  if (isCompressed) throw new InputError(`${source.name} has compressed pixels.`);
-  if (bitsAllocated === 1) return readBits(pixels, frame);
+  if (bitsAllocated === 1 && !isCompressed) return readBits(pixels, frame);
   const length = (pixels.rows * pixels.columns * bitsAllocated) / 8;
-  const bytes = await source.bytes(offset + frame * length, offset + (frame + 1) * length);
+  const bytes = isCompressed
+    ? await decompressFrame(pixels, frame)
+    : await source.bytes(offset + frame * length, offset + (frame + 1) * length);
   const values = decodeVoxels(
     bytes,
     VOXEL_TYPES[bitsAllocated][Number(isSigned)],
@@ -111,12 +113,15 @@ export async function readFrame(pixels: Pixels, frame: number): Promise<VoxelArr
 export interface Scaling {
   slope: number;
   intercept: number;
+  /** Stated by a real-world mapping only. */
+  unit?: string;
 }
 
 /** A real-world mapping starts from the stored values, so it replaces the rescale and does not follow it. */
-export function valueScaling(header: Attributes): Scaling {
-  const mapping = header.item("RealWorldValueMappingSequence");
-  const mappedSlope = mapping?.number("RealWorldValueSlope");
-  if (mappedSlope) return { slope: mappedSlope, intercept: mapping?.number("RealWorldValueIntercept") ?? 0 };
-  return { slope: header.number("RescaleSlope") || 1, intercept: header.number("RescaleIntercept") ?? 0 };
+export function valueScaling(rescale: Attributes, mapping: Attributes | undefined): Scaling {
+  const slope = mapping?.number("RealWorldValueSlope");
+  if (!mapping || !slope)
+    return { slope: rescale.number("RescaleSlope") || 1, intercept: rescale.number("RescaleIntercept") ?? 0 };
+  const unit = mapping.item("MeasurementUnitsCodeSequence")?.text("CodeValue");
+  return { slope, intercept: mapping.number("RealWorldValueIntercept") ?? 0, unit };
 }

@@ -40,7 +40,8 @@ export function datedInjectionSeconds(header: Attributes): number | undefined {
 
 /** The injection's time of day, on the day that puts it before the scan or at most an hour into it. */
 export function undatedInjectionSeconds(header: Attributes, scanSeconds: number): number | undefined {
-  const time = header.item("RadiopharmaceuticalInformationSequence")?.text("RadiopharmaceuticalStartTime");
+  const drug = header.item("RadiopharmaceuticalInformationSequence");
+  const time = drug?.text("RadiopharmaceuticalStartTime") ?? drug?.text("RadiopharmaceuticalStartDateTime")?.slice(8);
   const sameDay = parseLocalTime(formatIsoTime(scanSeconds)?.slice(0, 10), time);
   if (sameDay === undefined) return undefined;
   return sameDay - SECONDS_PER_DAY * Math.ceil((sameDay - scanSeconds - SECONDS_PER_HOUR) / SECONDS_PER_DAY);

@@ -86,6 +86,11 @@ export class InterfileHeader {
     return value;
   }
 
+  flag(key: string): boolean | undefined {
+    const text = this.text(key);
+    return text === undefined ? undefined : /^y/i.test(text);
+  }
+
   pixelMm(axis: number): number {
     return this.required(`scaling factor (mm/pixel) [${axis}]`, `scale factor (mm/pixel) [${axis}]`);
   }
@@ -108,8 +113,10 @@ function voxelType(header: InterfileHeader): VoxelType {
   throw new InputError(`${header.name} has the number format "${format}" of ${width} bytes, which cannot be read.`);
 }
 
+type ValueReader = (first: number, count: number) => Promise<VoxelArray>;
+
 /** The data file is looked for beside the header, whatever folder the header names: that is often another machine's. */
-export async function readInterfileData(file: InputFile, header: InterfileHeader, count: number): Promise<VoxelArray> {
+export async function openInterfileData(file: InputFile, header: InterfileHeader, count: number): Promise<ValueReader> {
   const dataName = header.text("name of data file")?.split(/[\\/]/).at(-1);
   if (!dataName) throw new InputError(`${file.name} lacks "name of data file".`);
   const dataFile = await file.sibling(dataName);
@@ -125,16 +132,19 @@ export async function readInterfileData(file: InputFile, header: InterfileHeader
   }
   const order = header.text("imagedata byte order") ?? "BIGENDIAN";
   if (!/^(little|big)[ _-]?endian$/i.test(order)) throw new InputError(`${file.name} has an unknown byte order.`);
-  return decodeVoxels(await dataFile.bytes(offset, end), Type, /^little/i.test(order));
+  const byteOf = (value: number): number => offset + value * Type.BYTES_PER_ELEMENT;
+  return async (first, length) =>
+    decodeVoxels(await dataFile.bytes(byteOf(first), byteOf(first + length)), Type, /^little/i.test(order));
 }
 
-export type InterfileEntry = [key: string, value?: string | number | readonly number[]];
+export type InterfileEntry = [key: string, value?: string | number | boolean | readonly number[]];
 
 /** Entries without a value are left out; a heading has the value "". */
 export function encodeInterfileHeader(entries: InterfileEntry[]): string {
   const lines = entries
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => {
+      if (typeof value === "boolean") return `${key} := ${value ? "Y" : "N"}`;
       const text = typeof value === "object" ? `{${value.join(", ")}}` : `${value}`.replace(/[\p{Cc};]/gu, " ");
       return `${key} := ${text}`.trim();
     });
@@ -142,7 +152,7 @@ export function encodeInterfileHeader(entries: InterfileEntry[]): string {
 }
 
 /** The entries that open every header that we write. */
-export function dataEntries(dataName: string, data: Uint16Array | Float32Array): InterfileEntry[] {
+export function dataEntries(dataName: string, isUint16: boolean): InterfileEntry[] {
   return [
     ["!imaging modality", "nucmed"],
     ["!version of keys", "3.3"],
@@ -152,7 +162,7 @@ export function dataEntries(dataName: string, data: Uint16Array | Float32Array):
     ["!GENERAL IMAGE DATA", ""],
     ["!type of data", "Tomographic"],
     ["imagedata byte order", "LITTLEENDIAN"],
-    ["!number format", data instanceof Uint16Array ? "unsigned integer" : "float"],
-    ["!number of bytes per pixel", data.BYTES_PER_ELEMENT],
+    ["!number format", isUint16 ? "unsigned integer" : "float"],
+    ["!number of bytes per pixel", isUint16 ? 2 : 4],
   ];
 }

@@ -5,7 +5,7 @@ import { canonicalRadionuclide } from "../../core/radionuclides.ts";
 import { type InputFile, readText } from "../input-file.ts";
 import { formatIsoTime, parseIsoTime, parseLocalTime } from "../local-time.ts";
 import { checkProjectionSizes, checkScan, normalAngleDeg } from "../scan-checks.ts";
-import { type InterfileHeader, readInterfileData, readInterfileHeader } from "./header.ts";
+import { type InterfileHeader, openInterfileData, readInterfileHeader } from "./header.ts";
 
 const MM_PER_CM = 10;
 /** No orbit is this wide in cm, so a SIMIND 7 header that says more has been converted to mm already. */
@@ -93,11 +93,6 @@ function windowRanges(header: InterfileHeader, window: number): EnergyWindow["ra
   return lower.map((limit, range): [number, number] => [limit, upper[range]]).filter(([, limit]) => limit !== 0);
 }
 
-function flag(header: InterfileHeader, key: string): boolean | undefined {
-  const text = header.text(key);
-  return text === undefined ? undefined : /^y/i.test(text);
-}
-
 /** What may put the patient elsewhere than the header's angles say. */
 function geometryDoubts(header: InterfileHeader, { angleZero }: AngleConvention): string[] {
   const doubts = [];
@@ -124,8 +119,8 @@ function studyFacts(header: InterfileHeader): Partial<ProjectionScan> {
   return {
     startTime: formatIsoTime(parseLocalTime(header.text("study date"), header.text("study time"))),
     radionuclide: nuclide && canonicalRadionuclide(nuclide),
-    isDecayCorrected: flag(header, "decay corrected"),
-    isScatterFree: flag(header, "scatter free"),
+    isDecayCorrected: header.flag("decay corrected"),
+    isScatterFree: header.flag("scatter free"),
     injectedMBq: header.number("injected activity (MBq)"),
     injectionTime: formatIsoTime(parseIsoTime(header.text("injection time"))),
     weightKg: header.number("patient weight (kg)"),
@@ -141,7 +136,11 @@ export async function readInterfileProjections(file: InputFile): Promise<Project
   const { heads, viewsPerHead } = headLayout(header);
   const views = heads * viewsPerHead;
   const windows = header.number("number of energy windows") ?? 1;
-  const data = await readInterfileData(file, header, checkProjectionSizes(file.name, { bins, rows, views, windows }));
+  const readValues = await openInterfileData(
+    file,
+    header,
+    checkProjectionSizes(file.name, { bins, rows, views, windows }),
+  );
   const convention = angleConvention(header);
   const turnDeg = convention.angleZero === "anterior" ? 180 : 0;
   const anglesDeg =
@@ -151,7 +150,8 @@ export async function readInterfileProjections(file: InputFile): Promise<Project
     throw new InputError(`${file.name} has ${anglesDeg.length} angles for ${views} views.`);
   const secondsPerView = header.number("time per projection (sec)") || undefined;
   const doubts = geometryDoubts(header, convention);
-  const perWindow = data.length / windows;
+  const perWindow = bins * rows * views;
+  const data = await readValues(0, windows * perWindow);
   const hasHeads = heads > 1;
   return checkScan(file.name, {
     geometry: {
@@ -176,7 +176,7 @@ export async function readInterfileProjections(file: InputFile): Promise<Project
       header.lists("view heads")[0] ??
       (hasHeads ? anglesDeg.map((_, view) => Math.floor(view / viewsPerHead)) : undefined),
     ...studyFacts(header),
-    isGeometryUnchecked: doubts.length > 0 || flag(header, "geometry unchecked") || undefined,
+    isGeometryUnchecked: doubts.length > 0 || header.flag("geometry unchecked") || undefined,
     warnings: [...header.all("warning"), ...doubts],
   });
 }

@@ -1,14 +1,10 @@
 import type { ProjectionScan } from "../../core/projections.ts";
 import type { OutputFiles } from "../input-file.ts";
-import { normalAngleDeg } from "../scan-checks.ts";
+import { normalAngleDeg, signedTurnDeg } from "../scan-checks.ts";
 import { fitsUint16 } from "../voxels.ts";
 import { dataEntries, encodeInterfileHeader, type InterfileEntry } from "./header.ts";
 
 const ANGLE_TOLERANCE_DEG = 1e-6;
-
-function signedTurnDeg(fromDeg: number, toDeg: number): number {
-  return normalAngleDeg(toDeg - fromDeg + 180) - 180;
-}
 
 function rotationEntries({ geometry, angleZero }: ProjectionScan): InterfileEntry[] {
   const angles = geometry.anglesDeg.map((angleDeg) => normalAngleDeg(angleDeg - (angleZero === "anterior" ? 180 : 0)));
@@ -52,10 +48,6 @@ function windowEntries({ windows }: ProjectionScan): InterfileEntry[] {
   );
 }
 
-function yesOrNo(value: boolean | undefined): string | undefined {
-  return value === undefined ? undefined : value ? "Y" : "N";
-}
-
 /** What Interfile has no key for. Other readers take these lines as comments. */
 function extensionEntries(scan: ProjectionScan): InterfileEntry[] {
   return [
@@ -65,10 +57,10 @@ function extensionEntries(scan: ProjectionScan): InterfileEntry[] {
     ],
     [";# centre in patient LPS (mm)", scan.geometry.centreMm],
     [";# frame of reference uid", scan.frameOfReferenceUid],
-    [";# geometry unchecked", yesOrNo(scan.isGeometryUnchecked)],
+    [";# geometry unchecked", scan.isGeometryUnchecked],
     [";# view start times (sec)", scan.viewStartSeconds],
     [";# view heads", scan.viewHeads],
-    [";# scatter free", yesOrNo(scan.isScatterFree)],
+    [";# scatter free", scan.isScatterFree],
     [";# injected activity (MBq)", scan.injectedMBq],
     [";# injection time", scan.injectionTime],
     [";# patient weight (kg)", scan.weightKg],
@@ -86,12 +78,12 @@ export function encodeInterfileProjections(scan: ProjectionScan, stem: string): 
   );
   for (const [window, { counts }] of windows.entries()) data.set(counts, window * perWindow);
   const header = encodeInterfileHeader([
-    ...dataEntries(`${stem}.s`, data),
+    ...dataEntries(`${stem}.s`, data instanceof Uint16Array),
     ["!total number of images", views * windows.length],
     ["study date", scan.startTime?.slice(0, 10).replaceAll("-", ":")],
     ["study time", scan.startTime?.slice(11)],
     ["isotope name", scan.radionuclide],
-    ["decay corrected", yesOrNo(scan.isDecayCorrected)],
+    ["decay corrected", scan.isDecayCorrected],
     ["number of energy windows", windows.length],
     ...windowEntries(scan),
     ["!SPECT STUDY (General)", ""],

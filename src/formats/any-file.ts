@@ -1,0 +1,72 @@
+// Any supported file as what it is, for `info` and `convert`.
+import type { ProjectionScan } from "../core/projections.ts";
+import type { ReadBloodOptions } from "./blood-table.ts";
+import { type CurveTable, readCurveTable } from "./curve-table.ts";
+import { openDicom } from "./dicom/file.ts";
+import { openDicomPet } from "./dicom/pet.ts";
+import { chooseSeries, listSeries, type Series } from "./dicom/series.ts";
+import { openDynamicPet } from "./dynamic-pet.ts";
+import { type FileKind, fileKind } from "./file-kind.ts";
+import type { PatientImage, PetScan } from "./image-facts.ts";
+import { fileStem, type InputFile } from "./input-file.ts";
+import { readInterfileHeader } from "./interfile/header.ts";
+import { type Labels, readLabels, readSeriesLabels } from "./labels.ts";
+import { openNifti } from "./nifti.ts";
+import { readProjectionBeds, readSeriesBeds } from "./projections.ts";
+import { readSeriesVolume, readVolume } from "./volume.ts";
+
+export type Contents =
+  | { kind: "projections"; beds: ProjectionScan[] }
+  | { kind: "image"; image: PatientImage }
+  | { kind: "PET"; scan: PetScan }
+  | { kind: "outlines"; labels: Labels }
+  | { kind: "table"; table: CurveTable }
+  | { kind: "folder"; series: Series[] };
+
+export interface ReadAnyOptions extends ReadBloodOptions {
+  /** For a PET image that states none. */
+  imageUnit?: string;
+}
+
+/** A sidecar's frame times are near its start. */
+const SIDECAR_BYTES = 2 ** 20;
+
+async function readDicom(file: InputFile): Promise<Contents> {
+  if (!file.contents && (await openDicom(file)).header.texts("ImageType")[2] === "TOMO") {
+    return { kind: "projections", beds: await readProjectionBeds(file) };
+  }
+  const all = await listSeries(file);
+  if (all.length === 1 && all[0].kind === "projections") {
+    return { kind: "projections", beds: await readSeriesBeds(file, all) };
+  }
+  if (all.length > 1) return { kind: "folder", series: all };
+  const series = chooseSeries(file, all, "projections, images or outlines", ["CT", "PET", "image", "outlines"], []);
+  if (series.kind === "outlines") return { kind: "outlines", labels: await readSeriesLabels(series, all) };
+  return series.kind === "PET" ? { kind: "PET", scan: openDicomPet(series) } : { kind: "image", image: await readSeriesVolume(series) };
+}
+
+async function hasFrameTimes(file: InputFile): Promise<boolean> {
+  const stem = fileStem(file.name);
+  const sidecar = await (await file.sibling(`${stem}.json`))?.bytes(0, SIDECAR_BYTES);
+  return new TextDecoder().decode(sidecar).includes("FrameTimesStart") || (await file.sibling(`${stem}.sif`)) !== undefined;
+}
+
+async function contentKind(file: InputFile, format: FileKind): Promise<Contents["kind"]> {
+  if (format === "ecat") return "PET";
+  if (format === "interfile") {
+    const header = await readInterfileHeader(file);
+    return header.holdsProjections ? "projections" : header.number("image duration (sec) [1]") ? "PET" : "image";
+  }
+  if (format === "nifti" && ((await openNifti(file)).frameCount > 1 || (await hasFrameTimes(file)))) return "PET";
+  return /\.seg\.nrrd$/i.test(file.name) || (await file.sibling(`${fileStem(file.name)}.tsv`)) ? "outlines" : "image";
+}
+
+export async function readAnyFile(file: InputFile, options: ReadAnyOptions): Promise<Contents> {
+  const format = await fileKind(file);
+  if (!format) return { kind: "table", table: await readCurveTable(file, options) };
+  if (format === "dicom") return readDicom(file);
+  const kind = await contentKind(file, format);
+  if (kind === "projections") return { kind, beds: await readProjectionBeds(file) };
+  if (kind === "PET") return { kind, scan: await openDynamicPet(file, { imageUnit: options.imageUnit }) };
+  return kind === "outlines" ? { kind, labels: await readLabels(file) } : { kind: "image", image: await readVolume(file) };
+}
