@@ -13,10 +13,19 @@ export type { RegionCurves } from "./core/region-curves.ts";
 export { averageOnto } from "./core/resample.ts";
 export { readBlood } from "./formats/blood-table.ts";
 export { checkCamera, readCamera } from "./formats/camera-file.ts";
+export { convertFile } from "./formats/convert.ts";
 export { encodeBidsTable, readCurveTable, summariseTable } from "./formats/curve-table.ts";
 export { openDynamicPet } from "./formats/dynamic-pet.ts";
 export type { ImageFacts, PatientImage, PetScan } from "./formats/image-facts.ts";
-export { type InputFile, memoryFile, memoryFolder, type OutputFiles } from "./formats/input-file.ts";
+export { describeFile, type FileInfo } from "./formats/info.ts";
+export {
+  gatherFiles,
+  type InputFile,
+  memoryFile,
+  memoryFolder,
+  type OutputFiles,
+  type StreamedFiles,
+} from "./formats/input-file.ts";
 export { encodeInterfileProjections } from "./formats/interfile/write-projections.ts";
 export { readLabelNames } from "./formats/label-names.ts";
 export { type Labels, readLabels } from "./formats/labels.ts";
@@ -25,6 +34,7 @@ export { readProjectionBeds, readProjections } from "./formats/projections.ts";
 export { readRegionCurves } from "./formats/region-table.ts";
 export { readTimePoint, type TimePoint } from "./formats/time-point.ts";
 export { readVolume } from "./formats/volume.ts";
+export { encodeImage } from "./formats/write-image.ts";
 export { arterialInput, mergeBlood } from "./pet/kinetics/blood-input.ts";
 export { type BloodInput, type RateConstants, tissueCurve } from "./pet/kinetics/compartments.ts";
 export type { CurveFit, FitOptions } from "./pet/kinetics/estimates.ts";

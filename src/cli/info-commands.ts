@@ -21,5 +21,7 @@ export function addFileCommands(program: Command): void {
     .description("write a file in another format, without the patient's name or ID")
     .argument("<in>", "any file or DICOM folder that info reads")
     .argument("<out>", "images: .nii.gz, .nii, .hv, .dcm or a DICOM folder; projections: .hs or .dcm; tables: .tsv");
-  withUnitOptions(convert).action(async (path, out, flags) => (await import("./convert.ts")).runConvert(path, out, flags));
+  withUnitOptions(convert).action(async (path, out, flags) =>
+    (await import("./convert.ts")).runConvert(path, out, flags),
+  );
 }

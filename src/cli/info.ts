@@ -5,12 +5,21 @@ import { Inputs } from "./inputs.ts";
 import { printLine, printTable, printWarnings } from "./terminal.ts";
 
 const LONGEST_LIST = 6;
-const UNIT_NAMES: Record<string, string> = { Mm: "mm", Ml: "mL", Deg: "°", Seconds: "s", KeV: "keV", MBq: "MBq", Kg: "kg" };
+const UNIT_NAMES: Record<string, string> = {
+  Mm: "mm",
+  Ml: "mL",
+  Deg: "°",
+  Seconds: "s",
+  KeV: "keV",
+  MBq: "MBq",
+  Kg: "kg",
+};
 
 /** "frameStartSeconds" gives "frame start (s)". */
 function heading(field: string): string {
   const [, words, unit] = new RegExp(`^(.*?)(${Object.keys(UNIT_NAMES).join("|")})?$`).exec(field) as string[];
-  const spaced = field === "kVp" ? field : words.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`).replace(/^is /, "");
+  const spaced =
+    field === "kVp" ? field : words.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`).replace(/^is /, "");
   return spaced.replace(/\b(uid|suv)\b/, (short) => short.toUpperCase()) + (unit ? ` (${UNIT_NAMES[unit]})` : "");
 }
 
@@ -19,7 +28,8 @@ function show(value: unknown): string {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (!Array.isArray(value)) return `${value ?? "–"}`;
   const items = value.map(show);
-  if (items.length > LONGEST_LIST) return new Set(items).size === 1 ? `all ${items[0]}` : `${items.slice(0, 3).join(", ")} … ${items.at(-1)}`;
+  if (items.length > LONGEST_LIST)
+    return new Set(items).size === 1 ? `all ${items[0]}` : `${items.slice(0, 3).join(", ")} … ${items.at(-1)}`;
   return items.join(value.some(Array.isArray) ? "; " : ", ") || "–";
 }
 
@@ -39,7 +49,10 @@ export async function runInfo(path: string, flags: ReadAnyOptions & { json?: boo
     if (!isTable(rows)) continue;
     const columns = Object.keys(rows[0]);
     printLine(`\n${heading(field)}`);
-    printTable(columns.map(heading), rows.map((row) => columns.map((column) => show(row[column]))));
+    printTable(
+      columns.map(heading),
+      rows.map((row) => columns.map((column) => show(row[column]))),
+    );
   }
   printWarnings(warnings);
 }

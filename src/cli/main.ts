@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
 import { addDosimetryCommands } from "./dosimetry-commands.ts";
+import { addFileCommands } from "./info-commands.ts";
 import { addPetFitCommand } from "./pet-fit-commands.ts";
 import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
@@ -27,6 +28,8 @@ addPetFitCommand(pet);
 const simulate = program.command("simulate").description("write a study with known truth");
 addSimulateSpectCommand(simulate);
 addSimulatePetCommand(simulate);
+
+addFileCommands(program);
 
 try {
   await program.parseAsync();

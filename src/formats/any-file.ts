@@ -42,13 +42,17 @@ async function readDicom(file: InputFile): Promise<Contents> {
   if (all.length > 1) return { kind: "folder", series: all };
   const series = chooseSeries(file, all, "projections, images or outlines", ["CT", "PET", "image", "outlines"], []);
   if (series.kind === "outlines") return { kind: "outlines", labels: await readSeriesLabels(series, all) };
-  return series.kind === "PET" ? { kind: "PET", scan: openDicomPet(series) } : { kind: "image", image: await readSeriesVolume(series) };
+  return series.kind === "PET"
+    ? { kind: "PET", scan: openDicomPet(series) }
+    : { kind: "image", image: await readSeriesVolume(series) };
 }
 
 async function hasFrameTimes(file: InputFile): Promise<boolean> {
   const stem = fileStem(file.name);
   const sidecar = await (await file.sibling(`${stem}.json`))?.bytes(0, SIDECAR_BYTES);
-  return new TextDecoder().decode(sidecar).includes("FrameTimesStart") || (await file.sibling(`${stem}.sif`)) !== undefined;
+  return (
+    new TextDecoder().decode(sidecar).includes("FrameTimesStart") || (await file.sibling(`${stem}.sif`)) !== undefined
+  );
 }
 
 async function contentKind(file: InputFile, format: FileKind): Promise<Contents["kind"]> {
@@ -68,5 +72,7 @@ export async function readAnyFile(file: InputFile, options: ReadAnyOptions): Pro
   const kind = await contentKind(file, format);
   if (kind === "projections") return { kind, beds: await readProjectionBeds(file) };
   if (kind === "PET") return { kind, scan: await openDynamicPet(file, { imageUnit: options.imageUnit }) };
-  return kind === "outlines" ? { kind, labels: await readLabels(file) } : { kind: "image", image: await readVolume(file) };
+  return kind === "outlines"
+    ? { kind, labels: await readLabels(file) }
+    : { kind: "image", image: await readVolume(file) };
 }

@@ -64,6 +64,19 @@ export async function gzip(bytes: Bytes): Promise<Bytes> {
   return new Uint8Array(await new Response(compressed).arrayBuffer());
 }
 
+/** Compresses as it is read, so that a long scan is never held whole. */
+export function gzipChunks(chunks: AsyncIterator<Bytes>): AsyncIterable<Bytes> {
+  const pull = async (controller: ReadableStreamDefaultController<Bytes>): Promise<void> => {
+    const { done, value } = await chunks.next();
+    if (done) controller.close();
+    else controller.enqueue(value);
+  };
+  const { readable, writable } = new CompressionStream("gzip");
+  // Node's compressor accepts any number of chunks ahead of its work, so they are handed over one at a time.
+  new ReadableStream({ pull }, { highWaterMark: 0 }).pipeTo(writable).catch(() => {});
+  return readable;
+}
+
 /** All of a decompressing stream whose length no header states. */
 export async function readAtMost(name: string, stream: ReadableStream<Bytes>, mostBytes: number): Promise<Blob> {
   const parts = [];

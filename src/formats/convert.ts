@@ -16,14 +16,22 @@ export interface Conversion {
 
 async function convertProjections(scan: ProjectionScan, name: string): Promise<Conversion> {
   if (/\.hs$/.test(name)) return { files: encodeInterfileProjections(scan, fileStem(name)), warnings: scan.warnings };
-  if (!/\.dcm$/i.test(name)) throw new InputError(`Projections are written as Interfile (.hs) or DICOM (.dcm), not as ${name}.`);
+  if (!/\.dcm$/i.test(name))
+    throw new InputError(`Projections are written as Interfile (.hs) or DICOM (.dcm), not as ${name}.`);
   const { encodeDicomProjections } = await import("./dicom/write-projections.ts");
   const doubt = `Angle 0 was taken as ${scan.angleZero}, and no camera file can change that in DICOM. If it is wrong, the patient is turned by 180°.`;
-  return { files: { [name]: encodeDicomProjections(scan) }, warnings: [...scan.warnings, ...(scan.isAngleZeroCertain === false ? [doubt] : [])] };
+  return {
+    files: { [name]: encodeDicomProjections(scan) },
+    warnings: [...scan.warnings, ...(scan.isAngleZeroCertain === false ? [doubt] : [])],
+  };
 }
 
-async function convertLabels({ volume, names, frameOfReferenceUid, warnings }: Labels, name: string): Promise<Conversion> {
-  if (imageFormatOf(name) === "dicom") throw new InputError("Outlines are written as NIfTI or Interfile, with their names in a .tsv file.");
+async function convertLabels(
+  { volume, names, frameOfReferenceUid, warnings }: Labels,
+  name: string,
+): Promise<Conversion> {
+  if (imageFormatOf(name) === "dicom")
+    throw new InputError("Outlines are written as NIfTI or Interfile, with their names in a .tsv file.");
   const table = names.size > 0 ? { [`${fileStem(name)}.tsv`]: encodeTsv(["index", "name"], [...names]) } : {};
   return { files: { ...(await encodeImage({ ...volume, frameOfReferenceUid }, name)), ...table }, warnings };
 }

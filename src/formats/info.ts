@@ -43,7 +43,11 @@ export type FileInfo = { format: FileKind | "table"; warnings?: string[] } & (
   | ({ kind: "projections" } & ProjectionInfo)
   | ({ kind: "image" } & GridInfo & ImageFacts & ValueInfo)
   | ({ kind: "PET" } & PetInfo)
-  | ({ kind: "outlines"; frameOfReferenceUid?: string; labels: { label: number; name?: string; volumeMl: number }[] } & GridInfo)
+  | ({
+      kind: "outlines";
+      frameOfReferenceUid?: string;
+      labels: { label: number; name?: string; volumeMl: number }[];
+    } & GridInfo)
   | { kind: "folder"; series: { contents: string; frameOfReferenceUid?: string }[] }
   | TableSummary
 );
@@ -66,7 +70,13 @@ function valueInfo(values: VoxelArray): ValueInfo {
   return { lowest, highest, mean: total / count };
 }
 
-function projectionInfo({ geometry, windows, viewHeads = [0], viewStartSeconds: _, ...facts }: ProjectionScan): ProjectionInfo {
+function projectionInfo({
+  geometry,
+  windows,
+  viewHeads = [0],
+  viewStartSeconds: _,
+  ...facts
+}: ProjectionScan): ProjectionInfo {
   return {
     views: geometry.anglesDeg.length,
     heads: new Set(viewHeads).size,
@@ -82,7 +92,9 @@ export function suvPerBqPerMl(scan: PetScan, frame: number): number | undefined 
   const radionuclide = canonicalRadionuclide(scan.radionuclide ?? "");
   if (!injectedMBq || !weightKg || !radionuclide || !injectionTime) return undefined;
   const [halfLife, start] = [halfLifeSeconds(radionuclide), scan.frameStartSeconds[frame]];
-  const left = scan.isDecayCorrected ? decayFactor(halfLife, scan.decayReferenceSeconds) : meanDecayFactor(halfLife, start, start + scan.frameDurationSeconds[frame]);
+  const left = scan.isDecayCorrected
+    ? decayFactor(halfLife, scan.decayReferenceSeconds)
+    : meanDecayFactor(halfLife, start, start + scan.frameDurationSeconds[frame]);
   return (1e3 * weightKg) / (1e6 * injectedMBq * left);
 }
 
@@ -95,13 +107,25 @@ async function petInfo(scan: PetScan): Promise<PetInfo> {
     frames.push({ ...times, ...summary, ...(suvFactor && { highestSuv: suvFactor * summary.highest }) });
   }
   const { tracer, isDecayCorrected, decayReferenceSeconds } = scan;
-  return { ...gridInfo(scan), ...factsOf(scan), unit: "Bq/mL", tracer, isDecayCorrected, decayReferenceSeconds, frames };
+  return {
+    ...gridInfo(scan),
+    ...factsOf(scan),
+    unit: "Bq/mL",
+    tracer,
+    isDecayCorrected,
+    decayReferenceSeconds,
+    frames,
+  };
 }
 
 function labelInfo({ volume, names }: Labels): { label: number; name?: string; volumeMl: number }[] {
   const runs = new Map<number, number[]>([...names.keys()].filter(Boolean).map((label) => [label, []]));
   findRuns(volume.data, 0, (label) => runs.get(label) ?? runs.set(label, []).get(label));
-  return sort(runs, ([label]) => label).map(([label, ofLabel]) => ({ label, name: names.get(label), volumeMl: runLength(ofLabel) * voxelVolumeMl(volume) }));
+  return sort(runs, ([label]) => label).map(([label, ofLabel]) => ({
+    label,
+    name: names.get(label),
+    volumeMl: runLength(ofLabel) * voxelVolumeMl(volume),
+  }));
 }
 
 async function describeContents(format: FileInfo["format"], contents: Contents): Promise<FileInfo> {
@@ -110,16 +134,33 @@ async function describeContents(format: FileInfo["format"], contents: Contents):
       return { kind: contents.kind, format, ...projectionInfo(contents.beds[0]) };
     case "image": {
       const { image, kind } = contents;
-      return { kind, format, ...gridInfo(image), ...factsOf(image), ...valueInfo(image.data), warnings: image.warnings ?? [] };
+      return {
+        kind,
+        format,
+        ...gridInfo(image),
+        ...factsOf(image),
+        ...valueInfo(image.data),
+        warnings: image.warnings ?? [],
+      };
     }
     case "PET":
       return { kind: contents.kind, format, ...(await petInfo(contents.scan)), warnings: contents.scan.warnings };
     case "outlines": {
       const { volume, frameOfReferenceUid, warnings } = contents.labels;
-      return { kind: contents.kind, format, ...gridInfo(volume), frameOfReferenceUid, labels: labelInfo(contents.labels), warnings };
+      return {
+        kind: contents.kind,
+        format,
+        ...gridInfo(volume),
+        frameOfReferenceUid,
+        labels: labelInfo(contents.labels),
+        warnings,
+      };
     }
     case "folder": {
-      const series = contents.series.map((one) => ({ contents: describeSeries(one), frameOfReferenceUid: frameOfReferenceOf(one.header) }));
+      const series = contents.series.map((one) => ({
+        contents: describeSeries(one),
+        frameOfReferenceUid: frameOfReferenceOf(one.header),
+      }));
       return { kind: contents.kind, format, series, warnings: [] };
     }
     case "table":

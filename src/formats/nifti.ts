@@ -193,7 +193,11 @@ export function encodeNiftiHeader(
 }
 
 /** A NIfTI-1 file. `data` may hold several frames, one after another. Readers multiply it by `slope`. */
-export function encodeNifti(volume: PatientImage, description: string = "", slope: number = 1): Uint8Array<ArrayBuffer> {
+export function encodeNifti(
+  volume: PatientImage,
+  description: string = "",
+  slope: number = 1,
+): Uint8Array<ArrayBuffer> {
   const { data } = volume;
   const header = encodeNiftiHeader(volume, data, data.length / voxelCount(volume), description, slope);
   const bytes = new Uint8Array(header.length + data.byteLength);

@@ -29,7 +29,9 @@ export function imageFormatOf(name: string): ImageFormat {
   if (/\.nii(\.gz)?$/i.test(name)) return "nifti";
   if (/\.(hv|h33)$/i.test(name)) return "interfile";
   if (/\.dcm$/i.test(name) || !name.includes(".")) return "dicom";
-  throw new InputError(`The name ${name} must end in .nii.gz or .nii, in .hv or .h33 for Interfile, or in .dcm. With no ending it is a DICOM folder.`);
+  throw new InputError(
+    `The name ${name} must end in .nii.gz or .nii, in .hv or .h33 for Interfile, or in .dcm. With no ending it is a DICOM folder.`,
+  );
 }
 
 /** The clock starts where the scan's did, so that blood tables on that clock still fit. */
@@ -78,7 +80,8 @@ function timingEntries(scan: PetScan): InterfileEntry[] {
 function encodeAsInterfile(image: Image, name: string): StreamedFiles {
   const dataName = name.replace(/[^.]+$/, (extension) => INTERFILE_DATA_EXTENSIONS[extension.toLowerCase()]);
   async function* chunks(): Chunks {
-    for await (const frame of framesOf(image)) yield bytesOf(frame instanceof Float32Array ? frame : new Float32Array(frame));
+    for await (const frame of framesOf(image))
+      yield bytesOf(frame instanceof Float32Array ? frame : new Float32Array(frame));
   }
   const header = encodeInterfileHeader([
     ...dataEntries(dataName, false),
@@ -90,7 +93,9 @@ function encodeAsInterfile(image: Image, name: string): StreamedFiles {
     ]),
     ...(isScan(image) ? timingEntries(image) : []),
     [`;# ${AFFINE_KEY}`, image.affine.flat()],
-    ...Object.entries(factsOf(isScan(image) ? { ...image, unit: "Bq/mL" } : image)).map(([fact, value]): InterfileEntry => [`;# ${fact}`, value]),
+    ...Object.entries(factsOf(isScan(image) ? { ...image, unit: "Bq/mL" } : image)).map(
+      ([fact, value]): InterfileEntry => [`;# ${fact}`, value],
+    ),
   ]);
   return { [name]: header, [dataName]: chunks() };
 }
@@ -98,8 +103,10 @@ function encodeAsInterfile(image: Image, name: string): StreamedFiles {
 async function encodeAsDicom(image: Image, name: string): Promise<StreamedFiles> {
   const { encodeCtSeries, encodeNmVolume, encodePetSeries } = await import("./dicom/write-image.ts");
   const isFolder = !name.includes(".");
-  if (!isScan(image) && image.modality !== "CT") return { [isFolder ? `${name}/image.dcm` : name]: encodeNmVolume(image) };
-  if (!isFolder) throw new InputError(`PET and CT are written as one DICOM file a slice. Name a folder, such as ${fileStem(name)}.`);
+  if (!isScan(image) && image.modality !== "CT")
+    return { [isFolder ? `${name}/image.dcm` : name]: encodeNmVolume(image) };
+  if (!isFolder)
+    throw new InputError(`PET and CT are written as one DICOM file a slice. Name a folder, such as ${fileStem(name)}.`);
   return isScan(image) ? encodePetSeries(image, name) : encodeCtSeries(image, name);
 }
 

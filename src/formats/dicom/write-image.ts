@@ -5,7 +5,15 @@ import type { PatientImage, PetScan } from "../image-facts.ts";
 import type { StreamedFiles } from "../input-file.ts";
 import { parseIsoTime } from "../local-time.ts";
 import { cross, dot } from "./slices.ts";
-import { type Dataset, dateAndTime, decimal, encodeDicom, pixelAttributes, seriesAttributes, tracerAttributes } from "./write.ts";
+import {
+  type Dataset,
+  dateAndTime,
+  decimal,
+  encodeDicom,
+  pixelAttributes,
+  seriesAttributes,
+  tracerAttributes,
+} from "./write.ts";
 
 /** DICOM has no relative times, so a scan with no date gets one that nobody will take for real. */
 const UNDATED_INJECTION = "1900-01-01T12:00:00";
@@ -15,13 +23,19 @@ const SQUARE_TOLERANCE = 1e-4;
 function directionsOf(grid: Grid): Vec3[] {
   const sizes = voxelSizeMm(grid);
   const directions = sizes.map((size, axis) => vec3((row) => grid.affine[row][axis] / size));
-  if (Math.abs(dot(directions[0], directions[1])) > SQUARE_TOLERANCE) throw new InputError("DICOM cannot hold a sheared image. Use NIfTI.");
+  if (Math.abs(dot(directions[0], directions[1])) > SQUARE_TOLERANCE)
+    throw new InputError("DICOM cannot hold a sheared image. Use NIfTI.");
   return directions;
 }
 
 function planeAttributes(grid: Grid): Dataset {
   const [columnMm, rowMm, sliceMm] = voxelSizeMm(grid);
-  return { Columns: grid.shape[0], Rows: grid.shape[1], PixelSpacing: [rowMm, columnMm].map(decimal), SliceThickness: decimal(sliceMm) };
+  return {
+    Columns: grid.shape[0],
+    Rows: grid.shape[1],
+    PixelSpacing: [rowMm, columnMm].map(decimal),
+    SliceThickness: decimal(sliceMm),
+  };
 }
 
 function placeAttributes(grid: Grid, slice: number): Dataset {
@@ -39,7 +53,8 @@ function sliceOf({ shape }: Grid, values: VoxelArray, slice: number): VoxelArray
 export function encodeNmVolume(image: PatientImage): Uint8Array<ArrayBuffer> {
   const [across, down, along] = directionsOf(image);
   const handedness = dot(cross(across, down), along);
-  if (Math.abs(handedness) < 1 - SQUARE_TOLERANCE) throw new InputError("DICOM NM cannot hold a sheared image. Use NIfTI.");
+  if (Math.abs(handedness) < 1 - SQUARE_TOLERANCE)
+    throw new InputError("DICOM NM cannot hold a sheared image. Use NIfTI.");
   // Viewers disagree about a negative spacing, so the slices are stored along the normal.
   const slices = image.shape[2];
   const order = Array.from({ length: slices }, (_, slice) => (handedness > 0 ? slice : slices - 1 - slice));
@@ -82,11 +97,23 @@ function sliceName(folder: string, index: number): string {
 }
 
 export function encodeCtSeries(image: PatientImage, folder: string): StreamedFiles {
-  const shared = { ...seriesAttributes("CT", image, undefined), ...planeAttributes(image), ImageType: ["DERIVED", "SECONDARY", "AXIAL"], KVP: image.kVp ?? "" };
+  const shared = {
+    ...seriesAttributes("CT", image, undefined),
+    ...planeAttributes(image),
+    ImageType: ["DERIVED", "SECONDARY", "AXIAL"],
+    KVP: image.kVp ?? "",
+  };
   async function* encodeSlice(slice: number): AsyncGenerator<Uint8Array<ArrayBuffer>> {
-    yield encodeDicom({ ...shared, ...placeAttributes(image, slice), ...pixelAttributes(sliceOf(image, image.data, slice)), InstanceNumber: slice + 1 });
+    yield encodeDicom({
+      ...shared,
+      ...placeAttributes(image, slice),
+      ...pixelAttributes(sliceOf(image, image.data, slice)),
+      InstanceNumber: slice + 1,
+    });
   }
-  return Object.fromEntries(Array.from({ length: image.shape[2] }, (_, slice) => [sliceName(folder, slice), encodeSlice(slice)]));
+  return Object.fromEntries(
+    Array.from({ length: image.shape[2] }, (_, slice) => [sliceName(folder, slice), encodeSlice(slice)]),
+  );
 }
 
 /** A classic PET series with a slope on each slice. One frame is held at a time. */
@@ -128,5 +155,7 @@ export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
       ImageIndex: (index % 65535) + 1,
     });
   }
-  return Object.fromEntries(Array.from({ length: starts.length * slices }, (_, index) => [sliceName(folder, index), encodeSlice(index)]));
+  return Object.fromEntries(
+    Array.from({ length: starts.length * slices }, (_, index) => [sliceName(folder, index), encodeSlice(index)]),
+  );
 }

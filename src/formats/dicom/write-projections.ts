@@ -19,7 +19,10 @@ function evenRuns({ geometry: { anglesDeg }, viewHeads }: ProjectionScan): Run[]
   for (const [view, angleDeg] of anglesDeg.entries()) {
     const [run, stepDeg] = [runs[runs.length - 1], signedTurnDeg(anglesDeg[view - 1], angleDeg)];
     const continues =
-      run && viewHeads?.[view] === viewHeads?.[view - 1] && stepDeg !== 0 && (run.views.length === 1 || Math.abs(stepDeg - run.stepDeg) < ANGLE_TOLERANCE_DEG);
+      run &&
+      viewHeads?.[view] === viewHeads?.[view - 1] &&
+      stepDeg !== 0 &&
+      (run.views.length === 1 || Math.abs(stepDeg - run.stepDeg) < ANGLE_TOLERANCE_DEG);
     if (continues) runs[runs.length - 1] = { views: [...run.views, view], stepDeg };
     else runs.push({ views: [view], stepDeg: 360 });
   }
@@ -34,7 +37,9 @@ function detectorItem({ geometry }: ProjectionScan, { views }: Run): Dataset {
   const { bins, rows, binMm, rowMm, centreMm, anglesDeg } = geometry;
   const angle = anglesDeg[views[0]] * RADIANS_PER_DEGREE;
   const along = [-Math.cos(angle), Math.sin(angle), 0];
-  const firstPixel = along.map((part, axis) => centreMm[axis] - (part * (bins - 1) * binMm - (axis === 2 ? (rows - 1) * rowMm : 0)) / 2);
+  const firstPixel = along.map(
+    (part, axis) => centreMm[axis] - (part * (bins - 1) * binMm - (axis === 2 ? (rows - 1) * rowMm : 0)) / 2,
+  );
   return {
     CollimatorType: "PARA",
     StartAngle: decimal(anglesDeg[views[0]]),
@@ -60,9 +65,14 @@ export function encodeDicomProjections(scan: ProjectionScan): Uint8Array<ArrayBu
   const runs = evenRuns(scan);
   const areHeads =
     runs.length === new Set(scan.viewHeads).size &&
-    runs.every(({ views, stepDeg }) => views.length === runs[0].views.length && Math.abs(stepDeg - runs[0].stepDeg) < ANGLE_TOLERANCE_DEG);
+    runs.every(
+      ({ views, stepDeg }) =>
+        views.length === runs[0].views.length && Math.abs(stepDeg - runs[0].stepDeg) < ANGLE_TOLERANCE_DEG,
+    );
   const items = (item: typeof detectorItem, isPerRun: boolean): Dataset[] =>
-    isPerRun ? runs.map((run) => withoutAbsent({ ...item(scan, run), RadialPosition: radii(scan, run) })) : [withoutAbsent(item(scan, runs[0]))];
+    isPerRun
+      ? runs.map((run) => withoutAbsent({ ...item(scan, run), RadialPosition: radii(scan, run) }))
+      : [withoutAbsent(item(scan, runs[0]))];
   const perView = (value: (run: number, view: number) => number): number[] =>
     windows.flatMap(() => runs.flatMap(({ views }, run) => range(views.length).map((view) => value(run, view) + 1)));
   const counts = new Float32Array(windows.length * windows[0].counts.length);
@@ -84,7 +94,10 @@ export function encodeDicomProjections(scan: ProjectionScan): Uint8Array<ArrayBu
     AngularViewVector: perView((_, view) => view),
     NumberOfEnergyWindows: windows.length,
     EnergyWindowInformationSequence: windows.map(({ rangesKeV }) => ({
-      EnergyWindowRangeSequence: rangesKeV.map(([lower, upper]) => ({ EnergyWindowLowerLimit: decimal(lower), EnergyWindowUpperLimit: decimal(upper) })),
+      EnergyWindowRangeSequence: rangesKeV.map(([lower, upper]) => ({
+        EnergyWindowLowerLimit: decimal(lower),
+        EnergyWindowUpperLimit: decimal(upper),
+      })),
     })),
     NumberOfDetectors: areHeads ? runs.length : 1,
     DetectorInformationSequence: items(detectorItem, areHeads),

@@ -11,7 +11,11 @@ export type Dataset = Record<string, unknown>;
 
 const EXPLICIT_LITTLE_ENDIAN = "1.2.840.10008.1.2.1";
 const IMPLEMENTATION_UID = "2.25.208314569517843217460938115420771936254";
-const STORAGE_CLASSES = { CT: "1.2.840.10008.5.1.4.1.1.2", NM: "1.2.840.10008.5.1.4.1.1.20", PT: "1.2.840.10008.5.1.4.1.1.128" };
+const STORAGE_CLASSES = {
+  CT: "1.2.840.10008.5.1.4.1.1.2",
+  NM: "1.2.840.10008.5.1.4.1.1.20",
+  PT: "1.2.840.10008.5.1.4.1.1.128",
+};
 
 export function newUid(): string {
   return `2.25.${BigInt(`0x${crypto.randomUUID().replaceAll("-", "")}`)}`;
@@ -30,7 +34,11 @@ export function dateAndTime(seconds: number | undefined): [date: string, time: s
 }
 
 /** A new study and series with an empty name and ID, in the frame of reference that the image came with. */
-export function seriesAttributes(modality: keyof typeof STORAGE_CLASSES, facts: ImageFacts, seriesSeconds: number | undefined): Dataset {
+export function seriesAttributes(
+  modality: keyof typeof STORAGE_CLASSES,
+  facts: ImageFacts,
+  seriesSeconds: number | undefined,
+): Dataset {
   const [date, time] = dateAndTime(seriesSeconds);
   return {
     SpecificCharacterSet: "ISO_IR 192",
@@ -62,7 +70,11 @@ export function seriesAttributes(modality: keyof typeof STORAGE_CLASSES, facts: 
 }
 
 /** The standard states the dose in MBq for NM and in Bq for PET. */
-export function tracerAttributes(facts: ImageFacts & { tracer?: string }, dosePerMBq: number, injection: number | undefined = parseIsoTime(facts.injectionTime)): Dataset {
+export function tracerAttributes(
+  facts: ImageFacts & { tracer?: string },
+  dosePerMBq: number,
+  injection: number | undefined = parseIsoTime(facts.injectionTime),
+): Dataset {
   const radionuclide = canonicalRadionuclide(facts.radionuclide ?? "");
   const [date, time] = dateAndTime(injection);
   const item = {
@@ -71,7 +83,9 @@ export function tracerAttributes(facts: ImageFacts & { tracer?: string }, dosePe
     RadiopharmaceuticalStartDateTime: date + time,
     RadionuclideTotalDose: facts.injectedMBq && decimal(facts.injectedMBq * dosePerMBq),
     RadionuclideHalfLife: radionuclide && decimal(halfLifeSeconds(radionuclide)),
-    RadionuclideCodeSequence: radionuclide ? [{ CodeValue: radionuclide, CodingSchemeDesignator: "99UNSPILL", CodeMeaning: radionuclide }] : [],
+    RadionuclideCodeSequence: radionuclide
+      ? [{ CodeValue: radionuclide, CodingSchemeDesignator: "99UNSPILL", CodeMeaning: radionuclide }]
+      : [],
   };
   return { RadiopharmaceuticalInformationSequence: [withoutAbsent(item)] };
 }
@@ -112,6 +126,8 @@ export function encodeDicom(attributes: Dataset): Uint8Array<ArrayBuffer> {
       ImplementationClassUID: IMPLEMENTATION_UID,
     }),
   );
-  file.dict = dcmjs.DicomMetaDictionary.denaturalizeDataset(withoutAbsent({ ...attributes, SOPInstanceUID, _vrMap: { PixelData: "OW" } }));
+  file.dict = dcmjs.DicomMetaDictionary.denaturalizeDataset(
+    withoutAbsent({ ...attributes, SOPInstanceUID, _vrMap: { PixelData: "OW" } }),
+  );
   return new Uint8Array(file.write());
 }
