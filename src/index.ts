@@ -56,7 +56,7 @@ export { petFiles } from "./report/pet-files.ts";
 export { spectResultFiles } from "./report/spect-report.ts";
 export { timeCourseFiles } from "./report/time-course-report.ts";
 export type { WindowCounts } from "./spect/monte-carlo/scene.ts";
-export { type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
+export { simulatedSensitivity, type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
 export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
 export { outlinePoints, type PointOptions, type PointOutlines } from "./spect/point/outline-points.ts";
 export { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./spect/quantify.ts";

@@ -16,6 +16,8 @@ interface SimulateArguments extends Omit<SimulateOptions, "camera"> {
   camera?: string;
   radius?: number;
   counts?: number;
+  spheres?: number;
+  windows?: [number, number][];
 }
 
 export async function runSimulateSpect(stated: SimulateArguments): Promise<void> {
@@ -27,6 +29,8 @@ export async function runSimulateSpect(stated: SimulateArguments): Promise<void>
     isLumpy: stated.lumpy,
     radiusMm: stated.radius,
     totalCounts: stated.counts,
+    sphereCount: stated.spheres,
+    windowsKeV: stated.windows,
     camera: camera ? await readCamera(await inputs.open(camera, "camera")) : undefined,
     maps:
       activity && mu

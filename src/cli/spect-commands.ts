@@ -21,9 +21,12 @@ export function addReconstructOptions(command: Command): Command {
         "none",
         "tew",
         "dew",
+        "monte-carlo",
       ]),
     )
     .option("--scatter-factor <k>", "multiplier of the lower window for dew (default: from the widths)", parseNumber)
+    .option("--histories <n>", "photons that monte-carlo follows (default: in proportion to the counts)", parseNumber)
+    .option("--seed <n>", "seed for monte-carlo (default: 1)", parseWholeNumber)
     .option("--iterations <n>", "OSEM iterations (default: 10)", parseWholeNumber)
     .option("--subsets <n>", "OSEM subsets (default: 10)", parseWholeNumber)
     .option("--post-filter <mm>", "FWHM of a Gaussian applied to the image", parseNumber)
@@ -39,6 +42,7 @@ export function addReconstructOptions(command: Command): Command {
     .optionsGroup("Facts that the files lack, or have wrong:")
     .option("--radius <mm>", "from the axis to the collimator's face", parseNumber)
     .option("--seconds-per-view <s>", "duration of one view", parseNumber)
+    .option("--window-limits <low,high>", "of a scan's only energy window, in keV", parseNumbers("LOW,HIGH"))
     .option("--radionuclide <name>", "such as Lu-177; turns decay correction on")
     .option("--hours-since-injection <h>", "at the start of the scan", parseNumber)
     .option("--injected-mbq <MBq>", "activity at injection, for SUV", parseNumber)

@@ -12,7 +12,16 @@ import { showProgress } from "./terminal.ts";
 export interface StudyArguments
   extends Pick<
     ReconstructOptions,
-    "scatter" | "scatterFactor" | "iterations" | "subsets" | "rows" | "decayTo" | "hoursSinceInjection" | "threads"
+    | "scatter"
+    | "scatterFactor"
+    | "histories"
+    | "seed"
+    | "iterations"
+    | "subsets"
+    | "rows"
+    | "decayTo"
+    | "hoursSinceInjection"
+    | "threads"
   > {
   out: string;
   mu?: string;
@@ -20,6 +29,7 @@ export interface StudyArguments
   attenuation: boolean;
   camera?: string;
   window?: number;
+  windowLimits?: [number, number];
   postFilter?: number;
   radius?: number;
   secondsPerView?: number;
@@ -31,13 +41,16 @@ export interface StudyArguments
 
 function withStatedFacts(scan: ProjectionScan, stated: StudyArguments): ProjectionScan {
   const { radius, secondsPerView, radionuclide, injectedMbq, weightKg } = stated;
-  const { geometry } = scan;
+  const { geometry, windows } = scan;
+  const { windowLimits } = stated;
+  if (windowLimits && windows.length > 1) throw new InputError("--window-limits is for a scan with one energy window.");
   return {
     ...scan,
     geometry:
       radius === undefined
         ? geometry
         : { ...geometry, radiiMm: geometry.anglesDeg.map(() => requireInRange("--radius, in mm,", radius, 40, 1000)) },
+    windows: windowLimits ? [{ ...windows[0], rangesKeV: [windowLimits] }] : windows,
     secondsPerView:
       secondsPerView === undefined
         ? scan.secondsPerView

@@ -85,16 +85,18 @@ export function scoreHistories(
   for (let image = 0; image < 2 * windowCount; image++) collapse(run, scratch, tail, image, view, image, scale);
 }
 
-/** Adds the unscattered photons that pass within the core to one view. */
+/** Adds the unscattered photons that pass within the core to one of the `chosen` views. */
 export function scoreDirectPhotons(
-  view: i32,
+  task: i32,
   thread: i32,
   run: ViewRun,
+  chosen: usize,
   source: Source,
   lines: usize,
   lineGroups: i32,
   core: Ladder,
 ): void {
+  const view = intAt(chosen, task);
   const scratch = openView(run, view, thread);
   scoreEmissions(run.scorer, scratch.map, source, lines, lineGroups, scratch.stacks);
   for (let window = 0; window < run.scorer.windowCount; window++)

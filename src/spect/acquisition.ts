@@ -15,6 +15,7 @@ import { type Calibration, calibrate } from "./calibration.ts";
 import { chooseWindows, describeWindow, holdsEnergy } from "./energy-windows.ts";
 import { guardedGrid, imageGrid } from "./layout.ts";
 import { cropCounts, cropGeometry, findLiveRows, rowTotals } from "./live-rows.ts";
+import { type MonteCarloSettings, monteCarloSettings } from "./monte-carlo/settings.ts";
 import { warnOfTissueBehindFace } from "./orbit-check.ts";
 import { total } from "./osem.ts";
 import { cameraResponse, type Response } from "./response.ts";
@@ -37,6 +38,7 @@ export interface Acquisition {
   calibration: Calibration;
   scatter: ScatterMethod;
   windowScatter?: Float32Array;
+  monteCarlo?: MonteCarloSettings;
   /** The CT or µ map as given, and its conversion to µ in 1/cm. */
   anatomy?: Volume<VoxelArray>;
   toMu: (value: number) => number;
@@ -141,6 +143,14 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
     calibration,
     scatter,
     windowScatter: await windowScatter(geometry, { peak, lower, upper }, scatter, options),
+    monteCarlo:
+      scatter === "monte-carlo"
+        ? monteCarloSettings(
+            { ...peak, photopeakKeV, radionuclide: scan.radionuclide, hasBody: Boolean(anatomy) },
+            options,
+            warnings,
+          )
+        : undefined,
     anatomy,
     toMu,
     mu: { ...guardedGrid(geometry), data: liveMu },

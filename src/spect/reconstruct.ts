@@ -7,11 +7,14 @@ import { sampleNearest } from "../core/resample.ts";
 import { type Acquisition, prepareAcquisition } from "./acquisition.ts";
 import type { SpectUnit } from "./calibration.ts";
 import { createLayout, packProjections, unpackImage } from "./layout.ts";
+import { type MonteCarloProjector, monteCarloProjector } from "./monte-carlo/projector.ts";
+import type { MonteCarloSettings } from "./monte-carlo/settings.ts";
 import type { Operator } from "./operator.ts";
 import { type Osem, prepareOsem } from "./osem.ts";
 import { analyticProjector } from "./projector.ts";
 import type { Response } from "./response.ts";
 import { createScatterModel, type ScatterModel } from "./scatter.ts";
+import { monteCarloScatter } from "./scatter-monte-carlo.ts";
 import type { ReconstructOptions, ScatterMethod, SpectStudy } from "./study.ts";
 import { findSupport } from "./support.ts";
 
@@ -23,6 +26,7 @@ export interface ReconstructSettings {
   photopeakKeV?: number;
   scatter: ScatterMethod;
   scatterFactor?: number;
+  monteCarlo?: MonteCarloSettings;
   iterations: number;
   subsets: number;
   postFilterFwhmMm: number;
@@ -76,6 +80,7 @@ export function reconstructSettings(
     photopeakKeV: acquisition.photopeakKeV,
     scatter: acquisition.scatter,
     scatterFactor: options.scatterFactor,
+    monteCarlo: acquisition.monteCarlo,
     iterations: requireIntegerInRange("--iterations", iterations, 1, 1000),
     subsets: requireIntegerInRange("--subsets", subsets, 1, viewCount),
     postFilterFwhmMm: requireInRange("--post-filter", options.postFilterFwhmMm ?? 0, 0, 100),
@@ -90,14 +95,24 @@ export function reconstructSettings(
   };
 }
 
-export function createOperator(workspace: Workspace, acquisition: Acquisition): Promise<Operator> {
+/** With Monte Carlo, `operator` is its primary part: scatter enters OSEM as an added term. */
+async function createOperator(
+  workspace: Workspace,
+  acquisition: Acquisition,
+): Promise<{ operator: Operator; photons?: MonteCarloProjector }> {
   const { geometry, peak, windowScatter, mu, waterPerCm, calibration, response = PERFECT_RESPONSE } = acquisition;
   const layout = createLayout(
     geometry,
     findSupport(geometry, { counts: peak.counts, scatter: windowScatter, mu, waterPerCm }),
   );
   const gains = calibration.countsPerMl.map((perMl) => perMl * voxelVolumeMl(layout.grid));
-  return analyticProjector(workspace, layout, { response, muPerCm: mu.data, gains });
+  const { monteCarlo, camera } = acquisition;
+  const photons =
+    monteCarlo && (await monteCarloProjector(workspace, layout, { ...monteCarlo, camera, muPerCm: mu.data, gains }));
+  return {
+    photons,
+    operator: photons?.primary ?? (await analyticProjector(workspace, layout, { response, muPerCm: mu.data, gains })),
+  };
 }
 
 export async function runReconstruction(
@@ -107,10 +122,12 @@ export async function runReconstruction(
   { onProgress }: ReconstructOptions,
 ): Promise<Reconstruction> {
   onProgress?.("Reconstructing", 0);
-  const operator = await createOperator(workspace, acquisition);
+  const { operator, photons } = await createOperator(workspace, acquisition);
   const osem = await prepareOsem(workspace, operator, settings.subsets);
-  const scatter = await createScatterModel(workspace, acquisition, operator);
   const state = osem.start(workspace, packProjections(workspace, operator.layout, acquisition.peak.counts));
+  const scatter = photons
+    ? await monteCarloScatter(workspace, photons, { osem, counts: state.counts, onProgress })
+    : await createScatterModel(workspace, acquisition, operator);
   for (let iteration = 1; iteration <= settings.iterations; iteration++) {
     await osem.iterate(state, scatter.projections);
     await scatter.update?.(state.image, iteration, settings.iterations);

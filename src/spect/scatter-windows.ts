@@ -14,7 +14,7 @@ const MOST_SCATTER_FRACTION = 0.95;
 export function chooseScatterMethod(
   { peak, lower, upper }: ChosenWindows,
   isScatterFree: boolean,
-  { scatter, scatterFactor }: ReconstructOptions,
+  { scatter, scatterFactor, histories }: ReconstructOptions,
 ): ScatterMethod {
   const method = scatter ?? (isScatterFree ? "none" : lower && (upper && scatterFactor === undefined ? "tew" : "dew"));
   if (!method) {
@@ -34,6 +34,8 @@ export function chooseScatterMethod(
   }
   if (scatterFactor !== undefined && method !== "dew")
     throw new InputError("--scatter-factor goes with --scatter dew only.");
+  if (histories !== undefined && method !== "monte-carlo")
+    throw new InputError("--histories goes with --scatter monte-carlo only.");
   return method;
 }
 

@@ -8,7 +8,7 @@ import { BODY_LABEL, FIRST_LESION_LABEL, torsoLabels } from "../phantoms/torso.t
 import { total } from "./osem.ts";
 import type { SimulatedSpect } from "./simulate.ts";
 
-function truthOf({ torso, noisefree, noisy, camera, activity }: SimulatedSpect, seed: number): unknown {
+function truthOf({ torso, noisefree, noisy, parts, camera, activity }: SimulatedSpect, seed: number): unknown {
   const spheres = torso?.spheres.map((sphere, index) => [
     FIRST_LESION_LABEL + index,
     {
@@ -31,12 +31,13 @@ function truthOf({ torso, noisefree, noisy, camera, activity }: SimulatedSpect, 
     total_activity_MBq: (total(activity.data) * voxelVolumeMl(activity)) / 1000,
     expected_total_counts: Math.round(total(noisefree.windows[0].counts)),
     total_counts: total(noisy.windows[0].counts),
+    scatter_fraction: parts && total(parts.scatter.windows[0].counts) / total(noisefree.windows[0].counts),
   };
 }
 
 /** A study that `spect quantify` reads as it is. */
 export async function simulatedSpectFiles(simulated: SimulatedSpect, seed: number): Promise<OutputFiles> {
-  const { torso, noisefree, noisy, camera, activity, mu } = simulated;
+  const { torso, noisefree, noisy, parts, camera, activity, mu } = simulated;
   const images = {
     "activity.nii.gz": encodeNiftiGz(activity, "kBq/mL"),
     "mu.nii.gz": encodeNiftiGz(mu, "1/cm"),
@@ -48,6 +49,10 @@ export async function simulatedSpectFiles(simulated: SimulatedSpect, seed: numbe
   const files: OutputFiles = {
     ...encodeInterfileProjections(noisy, "counts"),
     ...encodeInterfileProjections(noisefree, "noisefree"),
+    ...(parts && {
+      ...encodeInterfileProjections(parts.primary, "primary"),
+      ...encodeInterfileProjections(parts.scatter, "scatter"),
+    }),
     "camera.json": encodeJson(camera),
     "truth.json": encodeJson(truthOf(simulated, seed)),
   };

@@ -4,9 +4,19 @@ import { withWorkspace } from "../compute/workspace.ts";
 import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../core/errors.ts";
-import { boundsMm, type Grid, type Vec3, type Volume, type VoxelArray, vec3, voxelVolumeMl } from "../core/grid.ts";
-import type { RunOptions } from "../core/progress.ts";
-import type { ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
+import {
+  boundsMm,
+  type Grid,
+  refineGrid,
+  subGrid,
+  type Vec3,
+  type Volume,
+  type VoxelArray,
+  vec3,
+  voxelVolumeMl,
+} from "../core/grid.ts";
+
+import type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
 import { averageOnto } from "../core/resample.ts";
 import type { Sphere } from "../phantoms/sphere.ts";
 import { type TorsoOptions, torsoActivity, torsoBody, torsoSpheres } from "../phantoms/torso.ts";
@@ -16,6 +26,7 @@ import { reachTowardsDetectorMm } from "./orbit-check.ts";
 import { total } from "./osem.ts";
 import { analyticProjector } from "./projector.ts";
 import { cameraResponse } from "./response.ts";
+import { type MonteCarloSimulateOptions, monteCarloRates } from "./simulate-monte-carlo.ts";
 
 /** The SPECT paper's collimator. It gives no intrinsic resolution; the sensitivity follows from the collimator. */
 export const PAPER_CAMERA: Camera = {
@@ -28,8 +39,12 @@ export const PAPER_CAMERA: Camera = {
 const PAPER_COUNTS = 30e6;
 const TORSO_BACKGROUND_KBQ_PER_ML = 20;
 const ORBIT_CLEARANCE_MM = 20;
+/** Photons are followed from this far past the ends of the detector. */
+const SCATTER_REACH_MM = 120;
 
-export interface SimulateOptions extends RunOptions, TorsoOptions {
+export interface SimulateOptions extends MonteCarloSimulateOptions, TorsoOptions {
+  /** Default: "analytic", which has no scatter. */
+  projector?: "analytic" | "monte-carlo";
   /** Activity in kBq/mL and µ in 1/cm, on any grids. Default: the paper's torso. */
   maps?: { activity: Volume<VoxelArray>; mu: Volume<VoxelArray> };
   /** Default: the paper's. */
@@ -51,6 +66,8 @@ export interface SimulateOptions extends RunOptions, TorsoOptions {
 export interface SimulatedSpect {
   noisefree: ProjectionScan;
   noisy: ProjectionScan;
+  /** From Monte Carlo: the two parts of `noisefree`. */
+  parts?: { primary: ProjectionScan; scatter: ProjectionScan };
   camera: Camera;
   /** On the grid of the reconstruction. */
   activity: Volume;
@@ -75,6 +92,7 @@ function subjectOf(options: SimulateOptions, photopeakKeV: number): Subject {
   const { maps } = options;
   if (!maps) {
     requireInRange("--contrast", options.contrast ?? 8, 0, 1000);
+    requireIntegerInRange("--spheres", options.sphereCount ?? 20, 1, 20);
     const times = (volume: Volume, factor: number): Volume => ({ ...volume, data: scaled(volume.data, factor) });
     return {
       centreMm: [0, 0, 0],
@@ -119,6 +137,9 @@ function geometryFor(subject: Subject, options: SimulateOptions): ProjectionGeom
   return { ...geometry, radiiMm };
 }
 
+const refinementOf = ({ refinement = 1 }: SimulateOptions): number =>
+  requireIntegerInRange("--refinement", refinement, 1, 4);
+
 /** Expected counts per second, in a file's order. */
 function projectSubject(
   subject: Subject,
@@ -126,7 +147,7 @@ function projectSubject(
   camera: Camera,
   options: SimulateOptions,
 ): Promise<Float32Array> {
-  const factor = requireIntegerInRange("--refinement", options.refinement ?? 1, 1, 4);
+  const factor = refinementOf(options);
   const response = cameraResponse(camera, camera.photopeakKeV);
   if (!response || !camera.sensitivityCpsPerMBq)
     throw new InputError("To simulate, the camera needs a collimator or psf, and a sensitivity.");
@@ -164,6 +185,65 @@ function projectSubject(
   });
 }
 
+/** What a projector makes of the subject. Counts are per second. */
+interface Rates extends Pick<ProjectionScan, "windows" | "radionuclide" | "isDecayCorrected" | "isScatterFree"> {
+  parts?: { primary: EnergyWindow[]; scatter: EnergyWindow[] };
+  camera: Camera;
+}
+
+async function analyticRates(
+  subject: Subject,
+  geometry: ProjectionGeometry,
+  camera: Camera,
+  options: SimulateOptions,
+): Promise<Rates> {
+  if (options.radionuclide || options.windowsKeV || options.histories) {
+    throw new InputError("--radionuclide, --windows and --histories go with --projector monte-carlo.");
+  }
+  return {
+    windows: [{ rangesKeV: [], counts: await projectSubject(subject, geometry, camera, options) }],
+    isScatterFree: true,
+    camera,
+  };
+}
+
+async function photonRates(
+  subject: Subject,
+  geometry: ProjectionGeometry,
+  camera: Camera,
+  options: SimulateOptions,
+): Promise<Rates> {
+  const { bins, rows, rowMm } = geometry;
+  const beyond = Math.ceil(SCATTER_REACH_MM / rowMm);
+  const grid = subGrid(imageGrid(geometry), { start: [0, 0, -beyond], shape: [bins, bins, rows + 2 * beyond] });
+  const activity = subject.activityOn(
+    refineGrid(
+      grid,
+      vec3(() => refinementOf(options)),
+    ),
+  );
+  if (!activity.data.some((value) => value > 0))
+    throw new InputError("The activity map has no activity in the field of view.");
+  const { windows, radionuclide, sensitivityCpsPerMBq } = await monteCarloRates(
+    { activity, muPerCm: subject.muOn(grid) },
+    geometry,
+    camera,
+    options,
+  );
+  const part = (name: "primary" | "scatter"): EnergyWindow[] =>
+    windows.map((window) => ({ rangesKeV: window.rangesKeV, counts: window[name] }));
+  return {
+    windows: windows.map(({ rangesKeV, primary, scatter }) => ({
+      rangesKeV,
+      counts: primary.map((rate, pixel) => rate + scatter[pixel]),
+    })),
+    parts: { primary: part("primary"), scatter: part("scatter") },
+    radionuclide,
+    isDecayCorrected: true,
+    camera: { ...camera, sensitivityCpsPerMBq },
+  };
+}
+
 /** A Poisson realisation of every window. */
 export function withNoise(scan: ProjectionScan, seed: number, threads?: number): Promise<ProjectionScan> {
   return withWorkspace(threads, async (workspace) => {
@@ -185,30 +265,34 @@ export function withNoise(scan: ProjectionScan, seed: number, threads?: number):
 export async function simulateSpect(options: SimulateOptions = {}): Promise<SimulatedSpect> {
   if (options.secondsPerView !== undefined && options.totalCounts !== undefined)
     throw new InputError("Give --counts or --seconds-per-view, not both.");
-  const camera: Camera = {
+  const stated: Camera = {
     ...(options.camera ?? PAPER_CAMERA),
     angleZero: "posterior",
     deadTimeMicroseconds: undefined,
   };
-  const subject = subjectOf(options, camera.photopeakKeV ?? USUAL_PHOTOPEAK_KEV);
+  const subject = subjectOf(options, stated.photopeakKeV ?? USUAL_PHOTOPEAK_KEV);
   const geometry = geometryFor(subject, options);
-  const rates = await projectSubject(subject, geometry, camera, options);
+  const project = options.projector === "monte-carlo" ? photonRates : analyticRates;
+  const { windows, parts, camera, ...facts } = await project(subject, geometry, stated, options);
   const wantedSeconds =
-    options.secondsPerView ?? requireInRange("--counts", options.totalCounts ?? PAPER_COUNTS, 1e3, 1e12) / total(rates);
+    options.secondsPerView ??
+    requireInRange("--counts", options.totalCounts ?? PAPER_COUNTS, 1e3, 1e12) / total(windows[0].counts);
   const secondsPerView = Number(
     requireInRange("The time per view in seconds", wantedSeconds, 1e-4, 1e5).toPrecision(7),
   );
-  const noisefree: ProjectionScan = {
+  const scanOf = (rates: EnergyWindow[]): ProjectionScan => ({
     geometry,
-    windows: [{ rangesKeV: [], counts: scaled(rates, secondsPerView) }],
+    windows: rates.map((window) => ({ ...window, counts: scaled(window.counts, secondsPerView) })),
     secondsPerView,
-    isScatterFree: true,
+    ...facts,
     warnings: [],
-  };
+  });
+  const noisefree = scanOf(windows);
   const background = TORSO_BACKGROUND_KBQ_PER_ML;
   return {
     noisefree,
     noisy: await withNoise(noisefree, options.seed ?? 1, options.threads),
+    parts: parts && { primary: { ...scanOf(parts.primary), isScatterFree: true }, scatter: scanOf(parts.scatter) },
     camera,
     activity: subject.activityOn(imageGrid(geometry)),
     mu: subject.muOn(imageGrid(geometry)),

@@ -19,7 +19,7 @@ export interface SpectStudy {
   attenuation: Attenuation;
 }
 
-export type ScatterMethod = "none" | "tew" | "dew";
+export type ScatterMethod = "none" | "tew" | "dew" | "monte-carlo";
 
 export interface ReconstructOptions extends RunOptions {
   /** An energy inside the photopeak window. Default: the camera's photopeak. */
@@ -28,6 +28,10 @@ export interface ReconstructOptions extends RunOptions {
   scatter?: ScatterMethod;
   /** The lower window's multiplier for "dew". Default: half the ratio of the windows' widths. */
   scatterFactor?: number;
+  /** Photons that "monte-carlo" follows. Default: in proportion to the counts. */
+  histories?: number;
+  /** For "monte-carlo". Default: 1. */
+  seed?: number;
   /** Default: 10. */
   iterations?: number;
   /** Default: 10, or fewer where that would leave a subset under three views. */

@@ -67,8 +67,9 @@ export interface Blur {
   width: number;
   planeLength: number;
   planeCount: number;
-  /** `Ladder` records: for the tail, and for the core with a variance added to the head's own. */
+  /** `Ladder` records: for the tail, for no blur, and for the core with a variance added to the head's own. */
   tail: SharedInts;
+  sharp: SharedInts;
   core(owner: Workspace, addedMm2: number): SharedInts;
 }
 
@@ -120,6 +121,10 @@ export function planBlur(
     planeLength: width * height,
     planeCount: count,
     tail: ladder(workspace, [[{ varianceMm2: TAIL_SIGMA_MM ** 2, weight: 1 }]]),
+    sharp: ladder(
+      workspace,
+      range(count).map(() => [{ varianceMm2: 0, weight: 1 }]),
+    ),
     core: (owner, addedMm2) =>
       ladder(
         owner,

@@ -14,7 +14,14 @@ const LOCATED_FLOATS = 512;
 /** Scoring a history in this many views costs about as much as tracing it. */
 const VIEWS_PER_HISTORY = 20;
 
-export interface SamplingOptions {
+export interface ViewOptions {
+  /** Default: all. */
+  views?: number[];
+  /** Leaves out the blur of the core. Default: false. */
+  isSharp?: boolean;
+}
+
+export interface SamplingOptions extends ViewOptions {
   histories: number;
   seed: number;
   onProgress?: (fraction: number) => void;
@@ -24,7 +31,7 @@ export interface SamplingOptions {
 export interface ForcedDetection {
   table: ResponseTable;
   /** Unscattered photons in the core of the response. These are summed over every voxel, with no sampling. */
-  addDirect(source: Source, counts: SharedFloats): Promise<void>;
+  addDirect(source: Source, counts: SharedFloats, options?: ViewOptions): Promise<void>;
   /** All other photons: those scattered in the body, and those that reach the crystal from outside the core. */
   addSampled(source: Source, counts: SharedFloats, options: SamplingOptions): Promise<void>;
 }
@@ -72,8 +79,8 @@ function createScratches(workspace: Workspace, { body, windows }: Scene, blur: B
 }
 
 export async function prepareForcedDetection(workspace: Workspace, scene: Scene): Promise<ForcedDetection> {
-  const { geometry, physics, body, head, windows, views } = scene;
-  const viewCount = geometry.anglesDeg.length;
+  const { geometry, physics, body, head, windows } = scene;
+  const allViews = range(geometry.anglesDeg.length);
   const table = await tabulateResponse(workspace, scene);
   const blur = planBlur(workspace, geometry, table, head.intrinsicSigmaMm, body.reachMm);
   const exponents = depthExponents(workspace, scene.photopeakKeV);
@@ -87,38 +94,40 @@ export async function prepareForcedDetection(workspace: Workspace, scene: Scene)
   });
   const scratches = createScratches(workspace, scene, blur);
   const viewRun = (owner: Workspace, counts: SharedFloats): SharedInts =>
-    owner.records("ViewRun", { scorer, views, viewCount, scratches, counts });
+    owner.records("ViewRun", { scorer, views: scene.views, viewCount: allViews.length, scratches, counts });
   const lines = workspace.floats(lineVectors(scene, exponents, table.scorerFields.coreEfficiency));
   const scatterLadder = blur.core(workspace, 0);
 
   return {
     table,
-    addDirect: (source, counts) =>
+    addDirect: (source, counts, { views = allViews, isSharp } = {}) =>
       withWorkspace(workspace.threads, (owner) => {
         // The voxel's own spread and the pixel's 1/12 belong in the result; the 1/4 that splatting adds does not.
         const addedMm2 = sum(source.spreadMm2) / 2 - (geometry.binMm ** 2 + geometry.rowMm ** 2) / 12;
         const lineGroups = Math.ceil(scene.lines.length / 4);
+        const ladder = isSharp ? blur.sharp : blur.core(owner, addedMm2);
         return owner.run(
           "scoreDirectPhotons",
-          viewCount,
+          views.length,
           viewRun(owner, counts),
+          owner.ints(views),
           source.record,
           lines,
           lineGroups,
-          blur.core(owner, addedMm2),
+          ladder,
         );
       }),
 
     // Every view has its own true angle. A batch serves every n-th view, so nothing is interpolated between views.
-    addSampled: (source, counts, { histories, seed, onProgress }) =>
+    addSampled: (source, counts, { histories, seed, onProgress, views = allViews, isSharp }) =>
       withWorkspace(workspace.threads, async (owner) => {
         if (source.photons === 0) return;
-        const groups = Math.ceil(viewCount / VIEWS_PER_HISTORY);
+        const groups = Math.ceil(views.length / VIEWS_PER_HISTORY);
         const batches = await planBatches(owner, scene, source, { histories, groups, seed });
         const run = viewRun(owner, counts);
         for (let index = 0; index < batches.count; index++) {
           const batch = await batches.trace(index);
-          const chosen = owner.ints(range(index % groups, viewCount, groups));
+          const chosen = owner.ints(views.filter((_, place) => place % groups === index % groups));
           const scale = (source.photons * groups) / (batch.histories * batches.count);
           await owner.run(
             "scoreHistories",
@@ -127,7 +136,7 @@ export async function prepareForcedDetection(workspace: Workspace, scene: Scene)
             chosen,
             batch.collisions.record,
             batch.escapes.record,
-            scatterLadder,
+            isSharp ? blur.sharp : scatterLadder,
             blur.tail,
             scale,
           );

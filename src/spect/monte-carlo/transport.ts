@@ -1,13 +1,16 @@
 import { withWorkspace } from "../../compute/workspace.ts";
-import { requireIntegerInRange } from "../../core/errors.ts";
-import type { Volume } from "../../core/grid.ts";
+
+import { centredGrid, emptyVolume, type Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import { countAnalogue } from "./analogue.ts";
 import { createSource } from "./body.ts";
 import { prepareForcedDetection } from "./forced-detection.ts";
+import { countsInAir } from "./in-air.ts";
+import { tabulateResponse } from "./response-table.ts";
 import { countsLength, createScene, type SceneOptions, splitCounts, type WindowCounts } from "./scene.ts";
+import { checkHistories } from "./settings.ts";
 
-export const DEFAULT_HISTORIES: number = 6_000_000;
+const DEFAULT_HISTORIES = 6_000_000;
 
 export interface TransportOptions extends SceneOptions, RunOptions {
   /** Photons followed, for all views together. Default: 6 million. */
@@ -17,9 +20,6 @@ export interface TransportOptions extends SceneOptions, RunOptions {
   /** Turns all variance reduction off, which is thousands of times slower. Default: false. */
   isAnalogue?: boolean;
 }
-
-export const checkHistories = (histories: number): number =>
-  requireIntegerInRange("--histories", histories, 1000, 1e11);
 
 /** The expected counts in each window, from the number of decays in each voxel during one view. */
 export function transportPhotons(decays: Volume, options: TransportOptions): Promise<WindowCounts[]> {
@@ -38,5 +38,13 @@ export function transportPhotons(decays: Volume, options: TransportOptions): Pro
       onProgress: (fraction) => onProgress?.("Following photons", fraction),
     });
     return splitCounts(scene, counts.slice());
+  });
+}
+
+/** In cps/MBq in the first window, for a point in air 10 cm from the collimator. */
+export function simulatedSensitivity(options: Omit<SceneOptions, "muPerCm"> & RunOptions): Promise<number> {
+  return withWorkspace(options.threads, async (workspace) => {
+    const scene = createScene(workspace, { ...options, muPerCm: emptyVolume(centredGrid([1, 1, 1], [4, 4, 4])) });
+    return 1e6 * countsInAir(scene, await tabulateResponse(workspace, scene)).all;
   });
 }
