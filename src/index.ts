@@ -72,3 +72,4 @@ export {
   type TimeCourseOptions,
   type TimeCourseResults,
 } from "./spect/time-course/time-course.ts";
+export { type NineSphereOptions, type NineSphereStudy, nineSphereStudy } from "./studies/nine-spheres.ts";
