@@ -9,6 +9,8 @@ export class PatchHalo {
   bins: i32;
   rows: i32;
   imageCount: i32;
+  /** 0 to leave only the copies. */
+  keepsPrimary: i32;
   /** Per row: 1 where the detector counts, otherwise 0. */
   liveRows: usize;
   blurCount: i32;
@@ -43,12 +45,13 @@ function addBlur(halo: PatchHalo, original: usize, patch: usize, taps: usize, we
   }
 }
 
-export function addPatchHalo(task: i32, thread: i32, halo: PatchHalo): void {
+export function applyPatchHalo(task: i32, thread: i32, halo: PatchHalo): void {
   const rows = halo.rows;
   const length = halo.bins * rows;
   const patch = at(halo.values, task * length);
   const original = at(halo.scratch, thread * (length + 3 * rows));
   for (let index = 0; index < length; index += 4) v128.store(at(original, index), v128.load(at(patch, index)));
+  if (!halo.keepsPrimary) clearFloats(patch, length);
   for (let blur = 0; blur < halo.blurCount; blur++) {
     const weight = floatAt(halo.weights, (task / halo.imageCount) * halo.blurCount + blur);
     addBlur(halo, original, patch, at(halo.taps, 2 * blur * halo.tapCount), weight, at(original, length + rows));

@@ -2,15 +2,15 @@ import { smoothInPlace } from "../compute/smooth.ts";
 import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { GUARD_SLICES, type Layout } from "./layout.ts";
-import type { MonteCarloProjector } from "./monte-carlo/projector.ts";
-
+import type { MonteCarloProjector, Sampling } from "./monte-carlo/projector.ts";
 import { type Osem, total } from "./osem.ts";
 import type { ScatterModel } from "./scatter.ts";
 
-/** Rough estimates get OSEM started. They are smoothed, so that their noise leaves no mark on the image. */
-const ROUGH = { histories: 200_000, sigmaMm: 10, fewestRounds: 2, mostRounds: 5 };
-/** The full simulation leaves the image this many iterations to settle on it. */
+/** Rough estimates get the first reconstruction started. */
+const ROUGH = { histories: 200_000, fewestRounds: 2, mostRounds: 5 };
+/** The detail is brought up to date late, with this many iterations left for the image to settle on it. */
 const ITERATIONS_AFTER = 2;
+const SMOOTHING_SIGMA_MM = 12;
 
 async function smoothViews(
   { geometry, columnLength }: Layout,
@@ -18,60 +18,88 @@ async function smoothViews(
   threads: number,
 ): Promise<void> {
   const { bins, rows, binMm, rowMm, anglesDeg } = geometry;
-  // The rows that pad each column would otherwise darken the detector's ends.
-  for (let start = 0; start < projections.length; start += columnLength) {
-    projections.fill(projections[start + GUARD_SLICES], start, start + GUARD_SLICES);
-    projections.fill(projections[start + GUARD_SLICES + rows - 1], start + GUARD_SLICES + rows, start + columnLength);
-  }
+  const fillPadding = (value: (liveEnd: number) => number): void => {
+    for (let start = 0; start < projections.length; start += columnLength) {
+      const [first, end] = [start + GUARD_SLICES, start + GUARD_SLICES + rows];
+      projections.fill(value(first), start, first).fill(value(end - 1), end, start + columnLength);
+    }
+  };
+  // Empty padding would darken the detector's ends.
+  fillPadding((liveEnd) => projections[liveEnd]);
   await smoothInPlace(
     projections,
     [columnLength, bins, anglesDeg.length],
-    [ROUGH.sigmaMm / rowMm, ROUGH.sigmaMm / binMm, 0],
+    [SMOOTHING_SIGMA_MM / rowMm, SMOOTHING_SIGMA_MM / binMm, 0],
     threads,
   );
-  for (let start = 0; start < projections.length; start += columnLength) {
-    projections.fill(0, start, start + GUARD_SLICES).fill(0, start + GUARD_SLICES + rows, start + columnLength);
-  }
+  fillPadding(() => 0);
 }
 
-/** Scatter that follows from the image. Each needs the other, so a short reconstruction of its own comes first. */
+interface Start extends RunOptions {
+  osem: Osem;
+  counts: SharedFloats;
+}
+
+/**
+ * Scatter that follows from the image. Its fine detail comes from close to the source, so it is nearly a fixed blur of
+ * the primary counts. Only the remainder is taken from the simulation: that is smooth, so its sampling noise can be
+ * filtered away, and it hardly depends on how sharp the image is, so a short reconstruction is enough to simulate it.
+ */
 export async function monteCarloScatter(
   workspace: Workspace,
   projector: MonteCarloProjector,
-  { osem, counts, onProgress }: { osem: Osem; counts: SharedFloats } & RunOptions,
+  { osem, counts, onProgress }: Start,
 ): Promise<ScatterModel> {
   const { layout, histories } = projector;
-  const projections = workspace.floats(layout.projectionsLength);
+  const { threads } = workspace;
+  const [projections, remainder] = [0, 1].map(() => workspace.floats(layout.projectionsLength));
 
-  /** Returns scatter over primary. An image made with too little scatter is too bright, so the sum is scaled to the counts. */
-  const estimate = (image: SharedFloats, followed: number, report?: (fraction: number) => void): Promise<number> =>
-    withWorkspace(workspace.threads, async (owner) => {
-      const primary = owner.floats(layout.projectionsLength);
-      await projector.primary.forward(image, primary);
-      await projector.forwardScatter(image, projections, { histories: followed, onProgress: report });
-      const [direct, scattered] = [total(primary), total(projections)];
-      const scale = total(counts) / (direct + scattered);
-      for (let index = 0; index < projections.length; index++) projections[index] *= scale;
-      return scattered / direct;
-    });
+  /** Returns the scatter's ratio to the primary counts, and the factor that makes both sum to the measured counts. */
+  const simulate = async (image: SharedFloats, sampling: Sampling): Promise<{ ratio: number; scale: number }> => {
+    await projector.primary.forward(image, projections);
+    await projector.forwardScatter(image, remainder, sampling);
+    const [direct, scattered] = [total(projections), total(remainder)];
+    return { ratio: scattered / direct, scale: total(counts) / (direct + scattered) };
+  };
 
-  await withWorkspace(workspace.threads, async (owner) => {
+  const projectDetail = await withWorkspace(threads, async (owner) => {
     const state = osem.start(owner, counts);
-    // The more scatter there is, the more slowly it and the image agree.
     for (let round = 0, rounds = ROUGH.fewestRounds; round < rounds; round++) {
       onProgress?.("Estimating scatter", round / rounds);
       await osem.iterate(state, projections);
-      const ratio = await estimate(state.image, Math.min(histories, ROUGH.histories));
-      await smoothViews(layout, projections, workspace.threads);
+      const { ratio, scale } = await simulate(state.image, { histories: Math.min(histories, ROUGH.histories) });
+      // An image made with too little scatter is too bright, hence the scale.
+      for (let index = 0; index < remainder.length; index++) projections[index] = scale * remainder[index];
+      await smoothViews(layout, projections, threads);
+      // The more scatter there is, the more slowly it and the image agree.
       rounds = Math.min(ROUGH.mostRounds, Math.max(ROUGH.fewestRounds, Math.ceil(3 * ratio)));
     }
+    await osem.iterate(state, projections);
+    const { scale } = await simulate(state.image, {
+      histories,
+      onProgress: (fraction) => onProgress?.("Following photons", fraction),
+    });
+    for (let index = 0; index < state.image.length; index++) state.image[index] *= scale;
+    const forwardDetail = await projector.typicalScatter(state.image);
+    await forwardDetail(state.image, projections);
+    for (let index = 0; index < remainder.length; index++)
+      remainder[index] = scale * remainder[index] - projections[index];
+    await smoothViews(layout, remainder, threads);
+    addRemainder();
+    return forwardDetail;
   });
+
+  function addRemainder(): void {
+    for (let index = 0; index < remainder.length; index++)
+      projections[index] = Math.max(0, projections[index] + remainder[index]);
+  }
 
   return {
     projections,
     async update(image, iteration, iterations) {
-      if (iteration !== Math.max(1, iterations - ITERATIONS_AFTER)) return;
-      await estimate(image, histories, (fraction) => onProgress?.("Following photons", fraction));
+      if (iteration !== iterations - ITERATIONS_AFTER || iteration <= ROUGH.fewestRounds) return;
+      await projectDetail(image, projections);
+      addRemainder();
     },
     addToPatches: projector.addScatterToPatches,
   };

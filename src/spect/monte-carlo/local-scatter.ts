@@ -94,7 +94,13 @@ export function simulateHalo(
   });
 }
 
-export function addHalo(patches: Patches, halo: Halo, geometry: ProjectionGeometry, threads: number): Promise<void> {
+/** Turns patches of primary counts into their scatter, or into the sum of both. */
+export function applyHalo(
+  patches: Omit<Patches, "firstBins" | "windows">,
+  halo: Halo,
+  geometry: ProjectionGeometry,
+  { keepsPrimary, threads }: { keepsPrimary: boolean; threads: number },
+): Promise<void> {
   const { values, bins, rows, firstRow, imageCount } = patches;
   const tapCount = Math.max(bins, rows);
   const taps = SIGMAS_MM.flatMap((sigmaMm) =>
@@ -112,6 +118,7 @@ export function addHalo(patches: Patches, halo: Halo, geometry: ProjectionGeomet
       bins,
       rows,
       imageCount,
+      keepsPrimary: Number(keepsPrimary),
       liveRows: workspace.floats(liveRows),
       blurCount: SIGMAS_MM.length,
       taps: workspace.floats(taps),
@@ -119,6 +126,6 @@ export function addHalo(patches: Patches, halo: Halo, geometry: ProjectionGeomet
       weights: workspace.floats(halo.flat()),
       scratch: workspace.floats(threads * (bins + 3) * rows),
     });
-    return workspace.run("addPatchHalo", halo.length * imageCount, record);
+    return workspace.run("applyPatchHalo", halo.length * imageCount, record);
   });
 }

@@ -1,7 +1,7 @@
 import { range } from "d3-array";
 import { type SharedFloats, type Workspace, withWorkspace } from "../../compute/workspace.ts";
 import type { Camera } from "../../core/camera.ts";
-import { type Box, subGrid, transformPoint, type Volume, vec3, voxelCount } from "../../core/grid.ts";
+import { type Box, subGrid, transformPoint, type Vec3, type Volume, vec3, voxelCount } from "../../core/grid.ts";
 import { pixelsPerView } from "../../core/projections.ts";
 import { GUARD_SLICES, type Layout, packProjections, unpackImage } from "../layout.ts";
 import type { Operator, Patches } from "../operator.ts";
@@ -10,7 +10,7 @@ import { createSource } from "./body.ts";
 import { equivalentSigmaSlope } from "./core-blur.ts";
 import { prepareForcedDetection, type SamplingOptions } from "./forced-detection.ts";
 import { countsInAir } from "./in-air.ts";
-import { addHalo, type Halo, simulateHalo } from "./local-scatter.ts";
+import { applyHalo, type Halo, simulateHalo } from "./local-scatter.ts";
 import { countsLength, createScene, splitCounts } from "./scene.ts";
 import { fitSeed, type MonteCarloSettings } from "./settings.ts";
 
@@ -29,6 +29,8 @@ export interface MonteCarloProjectorOptions extends MonteCarloSettings {
   gains: number[];
 }
 
+export type Sampling = Omit<SamplingOptions, "seed">;
+
 /** Back projection leaves scatter out, as is usual: it changes the path to the solution far more than the solution. */
 export interface MonteCarloProjector extends Operator {
   /** Unscattered photons in the core of the simulated response. */
@@ -36,13 +38,11 @@ export interface MonteCarloProjector extends Operator {
   /** How many photons a projection follows. */
   histories: number;
   /** Overwrites `projections` with all other photons. */
-  forwardScatter(
-    image: SharedFloats,
-    projections: SharedFloats,
-    sampling: Omit<SamplingOptions, "seed">,
-  ): Promise<void>;
+  forwardScatter(image: SharedFloats, projections: SharedFloats, sampling: Sampling): Promise<void>;
   /** Adds all other photons to patches of primary counts. */
   addScatterToPatches(patches: Patches, box: Box): Promise<void>;
+  /** A quick stand-in for `forwardScatter`, with no sampling, in which every voxel scatters like `sample`'s hottest tissue. */
+  typicalScatter(sample: SharedFloats): Promise<(image: SharedFloats, projections: SharedFloats) => Promise<void>>;
 }
 
 /** `volume` with `slices` more at each end, all filled by `endSlice`. */
@@ -66,6 +66,24 @@ function meanOfEnd({ shape: [nx, ny, nz], data }: Volume, end: number, count: nu
     for (let position = 0; position < mean.length; position++) mean[position] += data[start + position] / count;
   }
   return mean;
+}
+
+/** The voxel with the most activity times µ, away from the poorly measured ends. */
+function hottestTissue(
+  { geometry, positions, columnLength }: Layout,
+  image: Float32Array,
+  muPerCm: Float32Array,
+): Vec3 {
+  const { bins, rows } = geometry;
+  const margin = Math.min(END_SLICES, Math.floor((rows - 1) / 2));
+  let [highest, voxel]: [number, Vec3] = [0, [bins / 2, bins / 2, GUARD_SLICES + (rows - 1) / 2]];
+  for (const [column, position] of positions.entries()) {
+    for (let slice = GUARD_SLICES + margin; slice < GUARD_SLICES + rows - margin; slice++) {
+      const value = image[column * columnLength + slice] * muPerCm[position + slice * bins * bins];
+      if (value > highest) [highest, voxel] = [value, [position % bins, Math.floor(position / bins), slice]];
+    }
+  }
+  return voxel;
 }
 
 /** A projector for the counts of one window, as the simulated camera records them. It lives as long as `workspace`. */
@@ -130,15 +148,17 @@ export async function monteCarloProjector(
     });
 
   const halos = new Map<string, Halo>();
-  const addScatterToPatches: MonteCarloProjector["addScatterToPatches"] = async (patches, box) => {
-    const centreMm = transformPoint(
-      grid.affine,
-      vec3((axis) => box.start[axis] + (box.shape[axis] - 1) / 2),
-    );
+  const haloAt = async (voxel: Vec3): Promise<Halo> => {
+    const centreMm = transformPoint(grid.affine, voxel);
     const halo = halos.get(`${centreMm}`) ?? (await simulateHalo(scene, detection, centreMm, fitSeed(seed), threads));
     halos.set(`${centreMm}`, halo);
-    await addHalo(patches, halo, geometry, threads);
+    return halo;
   };
+  const addScatterToPatches: MonteCarloProjector["addScatterToPatches"] = async (patches, box) =>
+    applyHalo(patches, await haloAt(vec3((axis) => box.start[axis] + (box.shape[axis] - 1) / 2)), geometry, {
+      keepsPrimary: true,
+      threads,
+    });
 
   return {
     layout,
@@ -146,6 +166,18 @@ export async function monteCarloProjector(
     histories,
     forwardScatter,
     addScatterToPatches,
+    async typicalScatter(sample) {
+      const halo = await haloAt(hottestTissue(layout, sample, mu.data));
+      return async (image, values) => {
+        await primary.forward(image, values);
+        await applyHalo(
+          { values, bins: geometry.bins, rows: layout.columnLength, firstRow: 0, imageCount: 1 },
+          halo,
+          geometry,
+          { keepsPrimary: false, threads },
+        );
+      };
+    },
     adjoint: primary.adjoint,
     forward: (image, projections, views) =>
       withWorkspace(threads, async (owner) => {
