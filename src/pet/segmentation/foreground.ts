@@ -81,7 +81,10 @@ function histogramSplit(values: Float32Array): number {
     below += counts[bin];
     moment += counts[bin] * bin;
     const between = (mean * below - moment) ** 2 / (below * (values.length - below));
-    if (between > best) [best, split] = [between, bin + 1];
+    if (!(between > best)) continue;
+    // Midway between the two classes' means, which also settles a tie across an empty stretch.
+    const meanAbove = (mean * values.length - moment) / (values.length - below);
+    [best, split] = [between, (moment / below + meanAbove + 1) / 2];
   }
   return split * binWidth;
 }
