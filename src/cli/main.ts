@@ -7,6 +7,7 @@ import { addDosimetryCommands } from "./dosimetry-commands.ts";
 import { addFileCommands } from "./info-commands.ts";
 import { addPetFitCommand } from "./pet-fit-commands.ts";
 import { addPetQuantifyCommand } from "./pet-quantify-commands.ts";
+import { addReproduceCommand } from "./reproduce-commands.ts";
 import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
 import { addSimulateSpectCommand } from "./simulate-spect-commands.ts";
 import { addSpectCommands } from "./spect-commands.ts";
@@ -30,6 +31,8 @@ addSimulateSpectCommand(simulate);
 addSimulatePetCommand(simulate);
 
 addFileCommands(program);
+
+addReproduceCommand(program);
 
 try {
   await program.parseAsync();

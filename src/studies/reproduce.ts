@@ -1,0 +1,14 @@
+import { InputError } from "../core/errors.ts";
+import { type ReproduceOptions, type Reproduction, runStudy } from "./run-study.ts";
+import type { Study } from "./study.ts";
+
+export type Paper = "spect" | "pet";
+
+const STUDIES: Partial<Record<Paper, (isQuick: boolean) => Study>> = {};
+
+/** Runs the experiments of the SPECT or the PET paper, and puts our results beside the published ones. */
+export async function reproducePaper(paper: Paper, options: ReproduceOptions = {}): Promise<Reproduction> {
+  const study = STUDIES[paper];
+  if (!study) throw new InputError(`There are no experiments for "${paper}".`);
+  return runStudy(study(options.isQuick ?? false), options);
+}
