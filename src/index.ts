@@ -16,6 +16,8 @@ export { checkCamera, readCamera } from "./formats/camera-file.ts";
 export { convertFile } from "./formats/convert.ts";
 export { encodeBidsTable, readCurveTable, summariseTable } from "./formats/curve-table.ts";
 export { openDynamicPet } from "./formats/dynamic-pet.ts";
+export { requireSameFrame } from "./formats/frame-of-reference.ts";
+export { type FileRole, type IdentifiedFile, identifyFiles } from "./formats/identify.ts";
 export type { ImageFacts, PatientImage, PetScan } from "./formats/image-facts.ts";
 export { describeFile, type FileInfo } from "./formats/info.ts";
 export {
@@ -28,7 +30,7 @@ export {
 } from "./formats/input-file.ts";
 export { encodeInterfileProjections } from "./formats/interfile/write-projections.ts";
 export { readLabelNames } from "./formats/label-names.ts";
-export { type Labels, readLabels } from "./formats/labels.ts";
+export { type Labels, readLabels, readMask } from "./formats/labels.ts";
 export { encodeNifti, encodeNiftiGz, openNifti } from "./formats/nifti.ts";
 export { readProjectionBeds, readProjections } from "./formats/projections.ts";
 export { readRegionCurves } from "./formats/region-table.ts";

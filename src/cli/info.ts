@@ -26,7 +26,11 @@ function heading(field: string): string {
 function show(value: unknown): string {
   if (typeof value === "number") return `${Number(formatNumber(value, 5))}`;
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (!Array.isArray(value)) return `${value ?? "–"}`;
+  if (typeof value !== "object" || value === null) return `${value ?? "–"}`;
+  if (!Array.isArray(value))
+    return Object.entries(value)
+      .map(([field, part]) => `${heading(field)} ${show(part)}`)
+      .join(", ");
   const items = value.map(show);
   if (items.length > LONGEST_LIST)
     return new Set(items).size === 1 ? `all ${items[0]}` : `${items.slice(0, 3).join(", ")} … ${items.at(-1)}`;

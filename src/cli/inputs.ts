@@ -85,7 +85,8 @@ export class Inputs {
     if (!status.isFile() && !status.isDirectory()) {
       throw new InputError(`Cannot read the ${role} from ${path}: it is not a file.`);
     }
-    this.roles.set(resolve(path), role);
+    const earlier = this.roles.get(resolve(path));
+    this.roles.set(resolve(path), earlier && !earlier.includes(role) ? `${earlier} and ${role}` : (earlier ?? role));
     const used = this.#used.get(resolve(path)) ?? new Set<string>();
     this.#used.set(resolve(path), used);
     if (status.isDirectory()) return inputFolder(basename(resolve(path)), () => this.#list(path, true, role, used));
@@ -113,17 +114,17 @@ export class Inputs {
     const files = await listFiles(folder, isDeep).catch((cause) =>
       Promise.reject(cause instanceof InputError ? cause : unreadable(role, folder, cause)),
     );
-    return files.map(({ path, size }) => this.#file(path, size, role, used));
+    return files.map(({ path, size }) => this.#file(path, size, role, used, !isDeep));
   }
 
-  #file(path: string, size: number, role: string, used: Set<string>): InputFile {
+  #file(path: string, size: number, role: string, used: Set<string>, isNeighbour: boolean = false): InputFile {
     return {
       name: basename(path),
       path,
       size,
       bytes: async (start = 0, end = size) => {
         // A look at a file's first bytes or header, to sort a folder, is no use of it.
-        if (start > 0 || (end >= size && end > SNIFF_BYTES)) used.add(resolve(path));
+        if (start > 0 || (!isNeighbour && end >= size && end > SNIFF_BYTES)) used.add(resolve(path));
         try {
           return readRange(path, start, Math.min(end, size));
         } catch (cause) {

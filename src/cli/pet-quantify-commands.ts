@@ -6,14 +6,14 @@ export function addPetQuantifyCommand(pet: Command): void {
   pet
     .command("quantify")
     .description("find the carotids in a dynamic brain scan, recover the input function, and map Ki and CMRglc")
-    .argument("<pet>", "a 4D NIfTI with its BIDS sidecar beside it")
+    .argument("<pet>", "a DICOM folder, an ECAT 7 file, or a 4D NIfTI with its BIDS sidecar or .sif file")
     .requiredOption("--out <dir>", "folder for the results")
     .option(
       "--blood <file>",
       "three or four late venous samples, or a full arterial curve; repeat it to join tables",
       collect,
     )
-    .option("--labels <labels>", "label map of the regions to report; names come from a .tsv beside it")
+    .option("--labels <labels>", "regions to report: a label map with names in a .tsv, .seg.nrrd, SEG or RTSTRUCT")
     .option("--glucose <mmol/L>", "plasma glucose; without it there is no CMRglc", parseNumber)
     .option("--lumped-constant <n>", "for CMRglc (default: 0.65)", parseNumber)
     .option("--t-star <min>", "start of Patlak's line (default: 15)", parseNumber)
@@ -39,6 +39,8 @@ export function addPetQuantifyCommand(pet: Command): void {
       "from the injection to the first frame, in place of what the scan says",
       parseNumber,
     )
+    .option("--image-unit <unit>", "unit of a scan that states none, such as kBq/mL")
+    .option("--assume-aligned", "accept outlines whose DICOM frame of reference is not the scan's")
     .option("--blood-unit <unit>", "activity unit of a blood table that states none, such as kBq/mL")
     .option("--blood-time-unit <unit>", "time unit of a blood table that states none: s or min")
     .option("--decay-correct-blood <radionuclide>", "for samples that are not corrected to the injection")

@@ -1,9 +1,8 @@
 import type { Vec3 } from "../core/grid.ts";
 import { readBlood } from "../formats/blood-table.ts";
 import { openDynamicPet } from "../formats/dynamic-pet.ts";
-import type { InputFile } from "../formats/input-file.ts";
-import { readLabelNames } from "../formats/label-names.ts";
-import { readVolume } from "../formats/volume.ts";
+import { requireSameFrame } from "../formats/frame-of-reference.ts";
+import { readLabels, readMask } from "../formats/labels.ts";
 import { mergeBlood } from "../pet/kinetics/blood-input.ts";
 import { type QuantifyPetOptions, quantifyPet } from "../pet/quantify.ts";
 import { petFiles } from "../report/pet-files.ts";
@@ -33,6 +32,8 @@ interface Flags extends Pick<QuantifyPetOptions, SameName> {
   fwhm?: Vec3;
   lowerBound?: number;
   scanStart?: number;
+  imageUnit?: string;
+  assumeAligned?: boolean;
   bloodUnit?: string;
   bloodTimeUnit?: string;
   decayCorrectBlood?: string;
@@ -40,22 +41,24 @@ interface Flags extends Pick<QuantifyPetOptions, SameName> {
 
 export async function petQuantify(path: string, flags: Flags): Promise<void> {
   const inputs = new Inputs();
-  const openGiven = async (file: string | undefined, role: string): Promise<InputFile | undefined> =>
-    file === undefined ? undefined : inputs.open(file, role);
-  const scan = await openDynamicPet(await inputs.open(path, "PET"), { scanStartSeconds: flags.scanStart });
+  const scan = await openDynamicPet(await inputs.open(path, "PET"), {
+    scanStartSeconds: flags.scanStart,
+    imageUnit: flags.imageUnit,
+  });
   const recordings = [];
   for (const table of flags.blood ?? []) {
     const file = await inputs.open(table, "blood samples");
     recordings.push(await readBlood(file, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit }));
   }
-  const labels = await openGiven(flags.labels, "label map");
-  const vesselMask = await openGiven(flags.vesselMask, "vessel mask");
+  const labels = flags.labels ? await readLabels(await inputs.open(flags.labels, "label map")) : undefined;
+  const vesselMask = flags.vesselMask ? await readMask(await inputs.open(flags.vesselMask, "vessel mask")) : undefined;
+  if (!flags.assumeAligned) for (const outlines of [labels, vesselMask]) requireSameFrame(outlines, [scan]);
   const quantification = await quantifyPet(scan, {
     ...flags,
     blood: flags.blood && mergeBlood(recordings),
-    labels: labels && (await readVolume(labels)),
-    labelNames: labels && (await readLabelNames(labels)),
-    vesselMask: vesselMask && (await readVolume(vesselMask)),
+    labels: labels?.volume,
+    labelNames: labels?.names,
+    vesselMask: vesselMask?.volume,
     glucoseMmolPerL: flags.glucose,
     tStarMinutes: flags.tStar,
     fwhmMm: flags.fwhm,
@@ -65,6 +68,7 @@ export async function petQuantify(path: string, flags: Flags): Promise<void> {
     onProgress: showProgress,
   });
   const { results } = quantification;
+  results.warnings.push(...(labels?.warnings ?? []), ...(vesselMask?.warnings ?? []));
   results.provenance.inputs = await inputs.checksums();
   await writeOutputs(flags.out, await petFiles(quantification, gzipImage), inputs);
 

@@ -1,6 +1,9 @@
 // Any supported file as what it is, for `info` and `convert`.
+import type { Camera } from "../core/camera.ts";
+import { InputError } from "../core/errors.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import type { ReadBloodOptions } from "./blood-table.ts";
+import { readCamera } from "./camera-file.ts";
 import { type CurveTable, readCurveTable } from "./curve-table.ts";
 import { openDicom } from "./dicom/file.ts";
 import { openDicomPet } from "./dicom/pet.ts";
@@ -21,7 +24,10 @@ export type Contents =
   | { kind: "PET"; scan: PetScan }
   | { kind: "outlines"; labels: Labels }
   | { kind: "table"; table: CurveTable }
+  | { kind: "camera"; camera: Camera }
   | { kind: "folder"; series: Series[] };
+
+export type ContentKind = "projections" | "image" | "PET" | "outlines";
 
 export interface ReadAnyOptions extends ReadBloodOptions {
   /** For a PET image that states none. */
@@ -55,7 +61,8 @@ async function hasFrameTimes(file: InputFile): Promise<boolean> {
   );
 }
 
-async function contentKind(file: InputFile, format: FileKind): Promise<Contents["kind"]> {
+/** What a file in a format other than DICOM holds, from its header and the files beside it. */
+export async function contentKind(file: InputFile, format: FileKind): Promise<ContentKind> {
   if (format === "ecat") return "PET";
   if (format === "interfile") {
     const header = await readInterfileHeader(file);
@@ -65,9 +72,25 @@ async function contentKind(file: InputFile, format: FileKind): Promise<Contents[
   return /\.seg\.nrrd$/i.test(file.name) || (await file.sibling(`${fileStem(file.name)}.tsv`)) ? "outlines" : "image";
 }
 
+export function isJson({ name }: InputFile): boolean {
+  return /\.json5?$/i.test(name);
+}
+
+/** A file of no known format is tried as a table. If that fails, the fault is a table's only if its name says so. */
+export function asTable<Table>({ name }: InputFile, read: () => Promise<Table>): Promise<Table> {
+  return read().catch((cause) => {
+    if (!(cause instanceof InputError) || /\.(tsv|csv|txt|xlsx?|bld|crv|tac|dft|dat)$/i.test(name)) throw cause;
+    throw new InputError(
+      `${name} is not DICOM, Interfile, NIfTI, NRRD, ECAT 7, a camera file or a table of blood or region curves.`,
+      { cause },
+    );
+  });
+}
+
 export async function readAnyFile(file: InputFile, options: ReadAnyOptions): Promise<Contents> {
   const format = await fileKind(file);
-  if (!format) return { kind: "table", table: await readCurveTable(file, options) };
+  if (!format && isJson(file)) return { kind: "camera", camera: await readCamera(file) };
+  if (!format) return { kind: "table", table: await asTable(file, () => readCurveTable(file, options)) };
   if (format === "dicom") return readDicom(file);
   const kind = await contentKind(file, format);
   if (kind === "projections") return { kind, beds: await readProjectionBeds(file) };

@@ -53,12 +53,12 @@ function valueColumns(table: Table, holds: BloodQuantity | undefined): [BloodQua
   );
 }
 
-function secondsPerTimeUnit(table: Table, time: Column, given: string | undefined): number {
-  const factor = unitFactor("time", `"${time.heading}" in ${table.fileName}`, time.unit, given);
+function secondsPerTimeUnit(table: Table, time: Column, { timeUnit, optionNames }: TableUnits): number {
+  const factor = unitFactor("time", `"${time.heading}" in ${table.fileName}`, time.unit, timeUnit);
   if (factor || table.columns.some(({ heading }) => STANDARD_HEADING.test(heading))) return factor ?? 1;
   throw new InputError(
     `${table.fileName} does not give the unit of "${time.heading}". ` +
-      'Head that column "time (s)" or "time (min)", or give --blood-time-unit.',
+      `Head that column "time (s)" or "time (min)", or give ${optionNames?.time ?? "--blood-time-unit"}.`,
   );
 }
 
@@ -91,7 +91,7 @@ export async function bloodFromTable(table: Table, file: InputFile, options: Rea
   await takeSidecarUnits(file, table.columns);
   const timeColumn = findColumn(table, isTime) as Column;
   const columns = valueColumns(table, options.holds);
-  const secondsPerUnit = secondsPerTimeUnit(table, timeColumn, options.timeUnit);
+  const secondsPerUnit = secondsPerTimeUnit(table, timeColumn, options);
   const [times, ...values] = readNumbers(table, [timeColumn, ...columns.map(([, column]) => column)]);
   const untimed = times.findIndex((time, row) => Number.isNaN(time) && values.some((v) => !Number.isNaN(v[row])));
   if (untimed >= 0) throw new InputError(`Row ${table.rows[untimed].number} of ${file.name} has a value but no time.`);
@@ -112,7 +112,9 @@ export async function bloodFromTable(table: Table, file: InputFile, options: Rea
     } else blood[quantity] = toCurve(timesSeconds, toRatios(quantity, column, values[index], file.name));
   }
   if (blood.unit && unitless.length > 0) {
-    throw new InputError(`${file.name} gives no unit for "${unitless[0].heading}". Add it, or give --blood-unit.`);
+    throw new InputError(
+      `${file.name} gives no unit for "${unitless[0].heading}". Add it, or give ${options.optionNames?.activity ?? "--blood-unit"}.`,
+    );
   }
   if (Object.keys(blood).length === 0) throw new InputError(`${file.name} holds no blood samples.`);
   return blood;

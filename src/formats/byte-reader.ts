@@ -3,6 +3,24 @@ import type { InputFile } from "./input-file.ts";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
+/** Deflate cannot shrink anything further than this. */
+const HIGHEST_COMPRESSION = 1032;
+/** The longest array that every JavaScript engine can make. */
+const MOST_BYTES_PER_READ = 2 ** 32 - 1;
+
+function endsEarly(name: string): InputError {
+  return new InputError(`${name} ends early: it holds less data than its header describes.`);
+}
+
+/** Refuses a header's claim before anything is allocated for it. */
+export function requireRoomFor(byteCount: number, { name, size }: InputFile, isCompressed: boolean): void {
+  if (byteCount > size * (isCompressed ? HIGHEST_COMPRESSION : 1)) throw endsEarly(name);
+}
+
+export function isGzipped({ name }: InputFile): boolean {
+  return /\.gz$/i.test(name);
+}
+
 /** Takes exact byte counts from a stream, so that a large or compressed file is never held whole. */
 export class ByteReader {
   readonly #name: string;
@@ -16,16 +34,17 @@ export class ByteReader {
 
   /** Decompresses on the way when the name ends in .gz. */
   static open(file: InputFile): ByteReader {
-    if (!/\.gz$/i.test(file.name)) return new ByteReader(file.name, file.stream());
+    if (!isGzipped(file)) return new ByteReader(file.name, file.stream());
     return new ByteReader(file.name, file.gunzipped?.() ?? gunzip(file.stream()));
   }
 
   async read(length: number): Promise<Bytes> {
+    if (length > MOST_BYTES_PER_READ) throw new InputError(`A volume in ${this.#name} is larger than 4 GB.`);
     const bytes = new Uint8Array(length);
     for (let filled = 0; filled < length; ) {
       if (this.#pending.length === 0) {
         const chunk = await this.#nextChunk();
-        if (!chunk) throw new InputError(`${this.#name} ends early: it holds less data than its header describes.`);
+        if (!chunk) throw endsEarly(this.#name);
         this.#pending = chunk;
       }
       const part = this.#pending.subarray(0, length - filled);

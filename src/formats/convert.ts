@@ -6,6 +6,7 @@ import { choicesError } from "./dicom/series.ts";
 import { fileStem, type InputFile, type StreamedFiles } from "./input-file.ts";
 import { encodeInterfileProjections } from "./interfile/write-projections.ts";
 import type { Labels } from "./labels.ts";
+import { bedChoicesError } from "./projections.ts";
 import { encodeTsv } from "./results-files.ts";
 import { encodeImage, imageFormatOf } from "./write-image.ts";
 
@@ -42,7 +43,10 @@ export async function convertFile(file: InputFile, name: string, options: ReadAn
   switch (contents.kind) {
     case "folder":
       throw choicesError(file, "conversion", contents.series);
+    case "camera":
+      throw new InputError(`${file.name} is a camera file, which has no other format.`);
     case "projections":
+      if (contents.beds.length > 1) throw await bedChoicesError(file);
       return convertProjections(contents.beds[0], name);
     case "outlines":
       return convertLabels(contents.labels, name);

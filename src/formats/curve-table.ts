@@ -18,7 +18,7 @@ export interface TableSummary {
   curves: { name: string; samples: number; firstSeconds: number; lastSeconds: number; highest: number }[];
 }
 
-const EITHER_TABLE: TableKind = {
+export const EITHER_TABLE: TableKind = {
   isHeader: (columns) => REGION_TABLE.isHeader(columns) || BLOOD_TABLE.isHeader(columns),
   expected: `"frame_start" and "frame_end", or with ${BLOOD_TABLE.expected}`,
 };
@@ -32,7 +32,8 @@ const BIDS_HEADINGS: Record<BloodQuantity, string> = {
   plasmaRatio: "plasma_ratio",
 };
 
-export async function readCurveTable(file: InputFile, options: ReadBloodOptions = {}): Promise<CurveTable> {
+export async function readCurveTable(file: InputFile, given: ReadBloodOptions = {}): Promise<CurveTable> {
+  const options = { ...given, optionNames: { time: "--time-unit", activity: "--activity-unit" } };
   const table = await readTable(file, EITHER_TABLE);
   return REGION_TABLE.isHeader(table.columns)
     ? { kind: "regions", curves: await regionsFromTable(table, file, options) }

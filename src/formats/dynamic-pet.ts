@@ -12,12 +12,14 @@ import { fileStem, type InputFile } from "./input-file.ts";
 import { openInterfilePet } from "./interfile/image.ts";
 import { formatIsoTime, parseIsoTime } from "./local-time.ts";
 import { openNifti } from "./nifti.ts";
+import { withoutAbsent } from "./scan-checks.ts";
 import { openSifPet } from "./sif-pet.ts";
 
 async function openNiftiPet(file: InputFile, imageUnit: string | undefined): Promise<PetScan> {
   const stem = fileStem(file.name);
   const sif = !(await file.sibling(`${stem}.json`)) && (await file.sibling(`${stem}.sif`));
-  return sif ? openSifPet(file, sif, imageUnit) : { ...(await openNifti(file)).facts, ...(await openBidsPet(file)) };
+  const scan = sif ? await openSifPet(file, sif, imageUnit) : await openBidsPet(file);
+  return { ...(await openNifti(file)).facts, ...withoutAbsent(scan) };
 }
 
 /** Of several series in a folder, the dynamic one; and of those, the one corrected for attenuation. */

@@ -3,7 +3,7 @@ import { InputError, requireInRange, requireIntegerInRange } from "../core/error
 import { centredGrid, type Grid, type Vec3, vec3, voxelCount } from "../core/grid.ts";
 import { canonicalRadionuclide } from "../core/radionuclides.ts";
 import { becquerelsPerMlPer, SECONDS_PER_DAY, SECONDS_PER_HOUR } from "../core/units.ts";
-import { gunzip, readAtMost } from "./byte-reader.ts";
+import { gunzip, isGzipped, readAtMost, requireRoomFor } from "./byte-reader.ts";
 import { checkFrames } from "./frame-times.ts";
 import type { PetScan } from "./image-facts.ts";
 import { type InputFile, memoryFile } from "./input-file.ts";
@@ -104,9 +104,7 @@ function frameGrid(file: InputFile, { header, dataOffset }: Frame, signs: Vec3):
   const grid = checkGrid(file.name, centredGrid(shape, voxelMm));
   const Type = VOXEL_TYPES[header.getInt16(FRAME.dataType)];
   if (!Type) throw new InputError(`${file.name} holds an ECAT data type that cannot be read.`);
-  if (dataOffset + voxelCount(grid) * Type.BYTES_PER_ELEMENT > file.size) {
-    throw new InputError(`${file.name} ends early: it holds less data than its header describes.`);
-  }
+  requireRoomFor(dataOffset + voxelCount(grid) * Type.BYTES_PER_ELEMENT, file, false);
   return grid;
 }
 
@@ -150,7 +148,7 @@ function scanDelaySeconds(main: DataView): number | undefined {
 /** An ECAT 7 image, centred on the origin because the format has no patient coordinates. A .gz file is held in memory. */
 export async function openEcat(stored: InputFile, imageUnit?: string): Promise<PetScan> {
   const { name } = stored;
-  const file = /\.gz$/i.test(name)
+  const file = isGzipped(stored)
     ? memoryFile({ [name]: await readAtMost(name, gunzip(stored.stream()), MOST_INFLATED_BYTES) }, name)
     : stored;
   const main = await readBlock(file, 1);

@@ -1,12 +1,14 @@
 import { sort, sum } from "d3-array";
+import type { Camera } from "../core/camera.ts";
 import { boundsMm, type Grid, type Vec3, type VoxelArray, voxelSizeMm, voxelVolumeMl } from "../core/grid.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import { canonicalRadionuclide, decayFactor, halfLifeSeconds, meanDecayFactor } from "../core/radionuclides.ts";
-import { type Contents, type ReadAnyOptions, readAnyFile } from "./any-file.ts";
+import { type Contents, isJson, type ReadAnyOptions, readAnyFile } from "./any-file.ts";
 import { summariseTable, type TableSummary } from "./curve-table.ts";
 import { describeSeries, frameOfReferenceOf } from "./dicom/series.ts";
 import { type FileKind, fileKind } from "./file-kind.ts";
 import { factsOf, type ImageFacts, type PetScan } from "./image-facts.ts";
+import { guessImageRole, type ImageRole } from "./image-role.ts";
 import type { InputFile } from "./input-file.ts";
 import type { Labels } from "./labels.ts";
 import { findRuns, runLength } from "./segments.ts";
@@ -39,9 +41,10 @@ type PetInfo = GridInfo &
   };
 
 /** What a file holds. It has no patient name, ID, birth date, free-text description or file name. */
-export type FileInfo = { format: FileKind | "table"; warnings?: string[] } & (
-  | ({ kind: "projections" } & ProjectionInfo)
-  | ({ kind: "image" } & GridInfo & ImageFacts & ValueInfo)
+export type FileInfo = { format: FileKind | "table" | "json"; warnings?: string[] } & (
+  | ({ kind: "projections"; otherBedCentresMm?: Vec3[] } & ProjectionInfo)
+  | ({ kind: "camera" } & Camera)
+  | ({ kind: "image"; looksLike: ImageRole } & GridInfo & ImageFacts & ValueInfo)
   | ({ kind: "PET" } & PetInfo)
   | ({
       kind: "outlines";
@@ -130,13 +133,19 @@ function labelInfo({ volume, names }: Labels): { label: number; name?: string; v
 
 async function describeContents(format: FileInfo["format"], contents: Contents): Promise<FileInfo> {
   switch (contents.kind) {
-    case "projections":
-      return { kind: contents.kind, format, ...projectionInfo(contents.beds[0]) };
+    case "projections": {
+      const [first, ...others] = contents.beds;
+      const otherBedCentresMm = others.length > 0 ? others.map(({ geometry }) => geometry.centreMm) : undefined;
+      return { kind: contents.kind, format, ...projectionInfo(first), otherBedCentresMm };
+    }
+    case "camera":
+      return { kind: contents.kind, format, ...contents.camera, warnings: [] };
     case "image": {
       const { image, kind } = contents;
       return {
         kind,
         format,
+        looksLike: guessImageRole(image),
         ...gridInfo(image),
         ...factsOf(image),
         ...valueInfo(image.data),
@@ -170,5 +179,8 @@ async function describeContents(format: FileInfo["format"], contents: Contents):
 
 /** Reads all of a file, as the commands would, and says what it holds. */
 export async function describeFile(file: InputFile, options: ReadAnyOptions = {}): Promise<FileInfo> {
-  return describeContents((await fileKind(file)) ?? "table", await readAnyFile(file, options));
+  return describeContents(
+    (await fileKind(file)) ?? (isJson(file) ? "json" : "table"),
+    await readAnyFile(file, options),
+  );
 }

@@ -2,15 +2,8 @@ import { InputError } from "../core/errors.ts";
 import { type VoxelArray, voxelSizeMm } from "../core/grid.ts";
 import { readRtStruct } from "./dicom/rtstruct.ts";
 import { readDicomSeg } from "./dicom/seg.ts";
-import {
-  belongsToScan,
-  chooseSeries,
-  dicomNeighbours,
-  frameOfReferenceOf,
-  listSeries,
-  type Series,
-} from "./dicom/series.ts";
-import { listSlices, type Slice, slicesByPlace, stackGrid } from "./dicom/slices.ts";
+import { belongsToScan, chooseSeries, frameOfReferenceOf, listSeries, type Series, sortFiles } from "./dicom/series.ts";
+import { type Slice, slicesByPlace, stackGrid } from "./dicom/slices.ts";
 import { fileKind } from "./file-kind.ts";
 import type { PatientImage } from "./image-facts.ts";
 import type { InputFile } from "./input-file.ts";
@@ -22,31 +15,38 @@ import { readVolume } from "./volume.ts";
 
 export type { Labels };
 
-/** The slice spacing of the CT that a structure set was drawn on, from its folder or from beside it. */
-async function ctSpacingMm({ header, source }: Series, all: Series[]): Promise<number | undefined> {
-  const isOwnCt = (file: Pick<Series, "header">): boolean =>
-    file.header.text("Modality") === "CT" &&
-    file.header.element("ImagePositionPatient") !== undefined &&
-    frameOfReferenceOf(file.header) === frameOfReferenceOf(header);
-  const slices: Slice[] = all.filter(isOwnCt).flatMap((series) => series.slices);
-  if (slices.length === 0)
-    for await (const file of dicomNeighbours(source)) if (isOwnCt(file)) slices.push(...listSlices(file));
-  if (slices.length === 0) return undefined;
-  return voxelSizeMm(
-    stackGrid(
-      `the CT of ${source.name}`,
-      slicesByPlace(slices).map(([slice]) => slice),
-    ),
-  )[2];
+/** The images that a structure set was drawn on, from its folder or from beside it. */
+async function drawnOn({ header, source }: Series, all: Series[]): Promise<Pick<Series, "header" | "slices">[]> {
+  // Some writers make up a frame of reference, and name the series rightly.
+  const seriesUid = header
+    .item("ReferencedFrameOfReferenceSequence")
+    ?.item("RTReferencedStudySequence")
+    ?.item("RTReferencedSeriesSequence")
+    ?.text("SeriesInstanceUID");
+  const images = (all.length > 1 ? all : await sortFiles(source.name, await source.neighbours(), () => {})).filter(
+    ({ slices }) => slices.length > 0,
+  );
+  const named = images.filter((series) => seriesUid && series.header.text("SeriesInstanceUID") === seriesUid);
+  if (named.length > 0) return named;
+  return images.filter(
+    (series) => series.kind === "CT" && frameOfReferenceOf(series.header) === frameOfReferenceOf(header),
+  );
+}
+
+function sliceSpacingMm(slices: Slice[]): number {
+  const stack = slicesByPlace(slices).map(([slice]) => slice);
+  return voxelSizeMm(stackGrid("the image that the outlines were drawn on", stack))[2];
 }
 
 export async function readSeriesLabels(series: Series, all: Series[]): Promise<Labels> {
   const { header } = series;
-  const labels =
-    header.text("Modality") === "SEG"
-      ? await readDicomSeg(series)
-      : await readRtStruct(header, () => ctSpacingMm(series, all));
-  return { ...labels, frameOfReferenceUid: frameOfReferenceOf(header) };
+  if (header.text("Modality") === "SEG")
+    return { ...(await readDicomSeg(series)), frameOfReferenceUid: frameOfReferenceOf(header) };
+  const images = await drawnOn(series, all);
+  return {
+    ...readRtStruct(header, () => (images.length === 1 ? sliceSpacingMm(images[0].slices) : undefined)),
+    frameOfReferenceUid: frameOfReferenceOf((images[0] ?? series).header),
+  };
 }
 
 function requireWholeNumbers(name: string, values: VoxelArray): void {
@@ -58,12 +58,25 @@ function requireWholeNumbers(name: string, values: VoxelArray): void {
   }
 }
 
-async function plainLabels(
-  file: InputFile,
-  { shape, affine, data, frameOfReferenceUid, warnings = [] }: PatientImage,
-): Promise<Labels> {
-  requireWholeNumbers(file.name, data);
-  return { volume: { shape, affine, data }, names: await readLabelNames(file), frameOfReferenceUid, warnings };
+/** A label map as an image, where the file names no segments. */
+async function readOutlines(file: InputFile): Promise<Labels | PatientImage> {
+  const kind = await fileKind(file);
+  if (kind === "dicom") {
+    const all = await listSeries(file);
+    if (all.length === 1 && all[0].kind === "image") return readVolume(file);
+    return readSeriesLabels(chooseSeries(file, all, "outlines", ["outlines"], [belongsToScan(all)]), all);
+  }
+  if (kind !== "nrrd") return readVolume(file);
+  const image = await readNrrd(file);
+  const segments = slicerSegments(file.name, image);
+  if (segments.length > 0) return mergeSegments(file.name, image, segments);
+  if (image.layers.length > 1)
+    throw new InputError(`${file.name} holds ${image.layers.length} volumes, and names no segments.`);
+  return { shape: image.shape, affine: image.affine, data: image.layers[0] };
+}
+
+function asLabels({ shape, affine, data, frameOfReferenceUid, warnings = [] }: PatientImage): Labels {
+  return { volume: { shape, affine, data }, names: new Map(), frameOfReferenceUid, warnings };
 }
 
 /**
@@ -71,16 +84,14 @@ async function plainLabels(
  * DICOM they are those in the frame of reference of its projections or PET.
  */
 export async function readLabels(file: InputFile): Promise<Labels> {
-  const kind = await fileKind(file);
-  if (kind === "dicom") {
-    const all = await listSeries(file);
-    return readSeriesLabels(chooseSeries(file, all, "outlines", ["outlines"], [belongsToScan(all)]), all);
-  }
-  if (kind !== "nrrd") return plainLabels(file, await readVolume(file));
-  const image = await readNrrd(file);
-  const segments = slicerSegments(file.name, image);
-  if (segments.length > 0) return mergeSegments(file.name, image, segments);
-  if (image.layers.length > 1)
-    throw new InputError(`${file.name} holds ${image.layers.length} volumes, and names no segments.`);
-  return plainLabels(file, { ...image, data: image.layers[0] });
+  const outlines = await readOutlines(file);
+  if ("volume" in outlines) return outlines;
+  requireWholeNumbers(file.name, outlines.data);
+  return { ...asLabels(outlines), names: await readLabelNames(file) };
+}
+
+/** As `readLabels`, where only inside and outside matter, so any values will do. */
+export async function readMask(file: InputFile): Promise<Labels> {
+  const outlines = await readOutlines(file);
+  return "volume" in outlines ? outlines : asLabels(outlines);
 }

@@ -11,7 +11,7 @@ import {
   voxelCount,
   voxelSizeMm,
 } from "../core/grid.ts";
-import { ByteReader, gzip } from "./byte-reader.ts";
+import { ByteReader, gzip, isGzipped, requireRoomFor } from "./byte-reader.ts";
 import { factsOf, type ImageFacts, type PatientImage } from "./image-facts.ts";
 import type { InputFile } from "./input-file.ts";
 import { bytesOf, checkGrid, decodeVoxels, MOST_FRAMES, rescaleVoxels, type VoxelType } from "./voxels.ts";
@@ -126,6 +126,7 @@ export async function openNifti(file: InputFile): Promise<NiftiImage> {
   const frameCount = header.dims.slice(4, header.dims[0] + 1).reduce((product, size) => product * size, 1);
   requireIntegerInRange(`The number of frames in ${file.name}`, frameCount, 1, MOST_FRAMES);
   requireIntegerInRange(`The data offset in ${file.name}`, header.vox_offset, bytesRead, MOST_EXTENSION_BYTES);
+  requireRoomFor(header.vox_offset + frameCount * voxelCount(grid) * Type.BYTES_PER_ELEMENT, file, isGzipped(file));
   // A slope of 0 means unscaled; nibabel writes NaN for the same.
   const [slope, intercept] = header.scl_slope ? [header.scl_slope, header.scl_inter || 0] : [1, 0];
   return {

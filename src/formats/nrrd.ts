@@ -9,7 +9,7 @@ import {
   vec3,
   voxelCount,
 } from "../core/grid.ts";
-import { ByteReader, gunzip } from "./byte-reader.ts";
+import { ByteReader, gunzip, requireRoomFor } from "./byte-reader.ts";
 import type { InputFile } from "./input-file.ts";
 import { checkGrid, decodeVoxels, MOST_VOXELS, type VoxelType } from "./voxels.ts";
 
@@ -117,6 +117,7 @@ async function readData(file: InputFile, header: Header, byteCount: number): Pro
     if (stored.length === byteCount) return stored;
     throw new InputError(`${name} holds ${stored.length} bytes of data, but its header describes ${byteCount}.`);
   }
+  requireRoomFor(byteCount, source, true);
   const reader = new ByteReader(name, gunzip(new Blob([stored]).stream()));
   const bytes = await reader.read(byteCount);
   await reader.finish();

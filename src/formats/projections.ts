@@ -13,12 +13,12 @@ import { readInterfileProjections } from "./interfile/projections.ts";
 /** The beds of one study follow one another within this; a later time point does not. */
 const LONGEST_STUDY_SECONDS = 3 * 3600;
 
-function studyKey(header: Attributes): string {
+export function studyKey(header: Attributes): string {
   return [header.text("StudyInstanceUID"), header.text("FrameOfReferenceUID")].join();
 }
 
 /** Equal for files that hold different windows of one acquisition. */
-function acquisitionKey({ header }: DicomFile): string {
+export function acquisitionKey({ header }: DicomFile): string {
   const [detector, rotation] = [header.item("DetectorInformationSequence"), header.item("RotationInformationSequence")];
   const views = (["StartAngle", "AngularStep", "RotationDirection", "ActualFrameDuration"] as const).map((keyword) =>
     rotation?.text(keyword),
@@ -108,13 +108,14 @@ export async function readProjectionBeds(file: InputFile): Promise<ProjectionSca
   throw new InputError(`${file.name} is not a file of SPECT projections: use DICOM NM or an Interfile header.`);
 }
 
+export async function bedChoicesError(folder: InputFile): Promise<InputError> {
+  const files = (await listSeries(folder)).filter(({ kind }) => kind === "projections");
+  return choicesError(folder, "bed position", files);
+}
+
 /** As `readProjectionBeds`, for a single bed position. */
 export async function readProjections(file: InputFile): Promise<ProjectionScan> {
   const beds = await readProjectionBeds(file);
-  if (beds.length === 1) return beds[0];
-  throw choicesError(
-    file,
-    "bed position",
-    (await listSeries(file)).filter(({ kind }) => kind === "projections"),
-  );
+  if (beds.length > 1) throw await bedChoicesError(file);
+  return beds[0];
 }

@@ -41,14 +41,14 @@ function holdsOnlyText({ rows }: Table, { index }: Column): boolean {
   return filled.length > 0 && filled.every((cell) => /^\p{L}/u.test(cell));
 }
 
-function secondsPerUnit(table: Table, start: Column, column: Column, given: string | undefined): number {
+function secondsPerUnit(table: Table, start: Column, column: Column, units: TableUnits): number {
   // PMOD writes the unit of activity after "end".
   const stated = (activityUnitOf(column) ? undefined : column.unit) ?? start.unit;
-  const factor = unitFactor("time", `"${column.heading}" in ${table.fileName}`, stated, given);
+  const factor = unitFactor("time", `"${column.heading}" in ${table.fileName}`, stated, units.timeUnit);
   if (factor || start.key === "framestart") return factor ?? 1;
   throw new InputError(
     `${table.fileName} does not give the unit of "${column.heading}". ` +
-      'Head the first time column "start (s)" or "start (min)", or give --tac-time-unit.',
+      `Head the first time column "start (s)" or "start (min)", or give ${units.optionNames?.time ?? "--tac-time-unit"}.`,
   );
 }
 
@@ -96,7 +96,7 @@ export async function regionsFromTable(table: Table, file: InputFile, units: Tab
   const numbers = readNumbers(table, [...frameColumns, ...regions]);
   for (const [index, column] of frameColumns.entries()) requireFilled(table, column, numbers[index]);
   const [starts, extents] = [start, extent].map((column, index) => {
-    const factor = secondsPerUnit(table, start, column, units.timeUnit);
+    const factor = secondsPerUnit(table, start, column, units);
     return numbers[index].map((time) => time * factor);
   });
   const ends = end ? extents : extents.map((duration, row) => starts[row] + duration);
@@ -108,7 +108,9 @@ export async function regionsFromTable(table: Table, file: InputFile, units: Tab
   });
   const unitless = factors.indexOf(undefined);
   if (unitless >= 0 && factors.some(Boolean)) {
-    throw new InputError(`${file.name} gives no unit for "${names[unitless]}". Add it, or give --tac-unit.`);
+    throw new InputError(
+      `${file.name} gives no unit for "${names[unitless]}". Add it, or give ${units.optionNames?.activity ?? "--tac-unit"}.`,
+    );
   }
   return {
     ...(unitless < 0 && { unit: "Bq/mL" }),

@@ -9,6 +9,8 @@ export interface TableUnits {
   timeUnit?: string;
   /** Such as "Bq/mL", "kBq/mL" or "nCi/mL". */
   activityUnit?: string;
+  /** What messages call these two. Default: the options of `pet fit`. */
+  optionNames?: { time: string; activity: string };
 }
 
 const DIMENSIONS = {

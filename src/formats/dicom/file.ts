@@ -20,6 +20,8 @@ export interface DicomFile {
   source: InputFile;
 }
 
+export type OpenedDicom = DicomFile & { given: InputFile };
+
 function hasPreamble(bytes: Uint8Array): boolean {
   return LATIN1.decode(bytes.subarray(128, 132)) === "DICM";
 }
@@ -47,7 +49,7 @@ async function inflated(file: InputFile, start: Uint8Array<ArrayBuffer>): Promis
 }
 
 /** Reads the header and leaves the pixels in the file. */
-export async function openDicom(file: InputFile): Promise<DicomFile> {
+export async function openDicom(file: InputFile): Promise<OpenedDicom> {
   let bytes = await file.bytes(0, FIRST_READ_BYTES);
   const isDeflated = hasPreamble(bytes) && LATIN1.decode(bytes.subarray(132, 1024)).includes(DEFLATED);
   const source = isDeflated ? await inflated(file, bytes) : file;
@@ -60,5 +62,5 @@ export async function openDicom(file: InputFile): Promise<DicomFile> {
   }
   if (!dataSet) throw new InputError(`${file.name} is a damaged or incomplete DICOM file.`);
   const isUtf8 = new Attributes(file.name, dataSet, LATIN1).text("SpecificCharacterSet") === "ISO_IR 192";
-  return { header: new Attributes(file.name, dataSet, isUtf8 ? UTF8 : LATIN1), source };
+  return { header: new Attributes(file.name, dataSet, isUtf8 ? UTF8 : LATIN1), source, given: file };
 }

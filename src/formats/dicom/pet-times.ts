@@ -28,6 +28,18 @@ function unwrapMidnight(slices: Slice[]): Slice[] {
   );
 }
 
+/** Older GE scanners give every bed of a static scan the series' time, and the bed's own start in FrameReferenceTime. */
+export function withBedStarts(header: Attributes, slices: Slice[]): Slice[] {
+  const series = parseLocalTime(header.text("SeriesDate"), header.text("SeriesTime"));
+  const isStatic = slicesByPlace(slices).length === slices.length;
+  if (vendorOf(header) !== "ge" || !series || !isStatic || slices.some(({ startSeconds }) => startSeconds !== series))
+    return slices;
+  return slices.map((slice) => {
+    const { frameReferenceSeconds = 0, durationSeconds = 0 } = slice;
+    return frameReferenceSeconds < durationSeconds ? slice : { ...slice, startSeconds: series + frameReferenceSeconds };
+  });
+}
+
 /** A frame is one repeat of the slice positions, whatever the order of the files. */
 export function slicesByFrame(name: string, slices: Slice[]): Slice[][] {
   const places = slicesByPlace(unwrapMidnight(slices)).map((repeats) =>

@@ -4,7 +4,7 @@ import { decayFactor, halfLifeSeconds, meanDecayFactor } from "../../core/radion
 import { factsOf, type PetScan } from "../image-facts.ts";
 import { formatIsoTime } from "../local-time.ts";
 import type { Attributes } from "./attributes.ts";
-import { frameClockTimes, injectionSeconds, scanReferenceSeconds, slicesByFrame } from "./pet-times.ts";
+import { frameClockTimes, injectionSeconds, scanReferenceSeconds, slicesByFrame, withBedStarts } from "./pet-times.ts";
 import { becquerelsPerMlIn } from "./pet-units.ts";
 import { readFrame } from "./pixels.ts";
 import type { Series } from "./series.ts";
@@ -38,12 +38,12 @@ function sliceDecay(
 }
 
 /** Compares the factor that the scanner says it applied to the first file with the one that our times imply. */
-function isDecayFactorOdd({ header, slices }: Series, halfLife: number | undefined, reference: number): boolean {
+function isDecayFactorOdd(header: Attributes, first: Slice, halfLife: number | undefined, reference: number): boolean {
   const stated = header.number("DecayFactor") ?? 1;
   return (
     halfLife !== undefined &&
     stated > 1 &&
-    Math.abs(stated * sliceDecay(slices[0], halfLife, reference) - 1) > DECAY_FACTOR_TOLERANCE
+    Math.abs(stated * sliceDecay(first, halfLife, reference) - 1) > DECAY_FACTOR_TOLERANCE
   );
 }
 
@@ -62,8 +62,9 @@ async function* readFrames(grid: Grid, frames: Slice[][], factors: number[][]): 
 
 /** A classic or enhanced PET series in Bq/mL, static or dynamic. */
 export function openDicomPet(series: Series): PetScan {
-  const { name, header, slices } = series;
-  requireSamePlanes(name, slices);
+  const { name, header } = series;
+  requireSamePlanes(name, series.slices);
+  const slices = withBedStarts(header, series.slices);
   const frames = slicesByFrame(name, slices);
   const grid = stackGrid(name, frames[0]);
   const { frameStartSeconds: starts, frameDurationSeconds } = frameClockTimes(name, frames);
@@ -97,7 +98,7 @@ export function openDicomPet(series: Series): PetScan {
     !correction &&
       "The PET series does not say whether it is corrected for decay. It is taken to be, to the start of the scan.",
     correction === "START" &&
-      isDecayFactorOdd(series, halfLife, reference) &&
+      isDecayFactorOdd(header, slices[0], halfLife, reference) &&
       "The PET series' DecayFactor does not fit its times, so the moment that its values refer to is doubtful.",
     !isAttenuationCorrected(header) && "The PET series does not say that it is corrected for attenuation.",
   ].filter((warning) => warning !== false);

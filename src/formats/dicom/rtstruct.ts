@@ -102,10 +102,7 @@ function fillPlane(polygons: number[][][], firstVoxel: number, columns: number, 
  * Fills a structure set's closed contours on a fine grid of its own, each one slice thick. `imageSpacingMm` is asked
  * only where no outline spans two slices.
  */
-export async function readRtStruct(
-  header: Attributes,
-  imageSpacingMm: () => Promise<number | undefined>,
-): Promise<Labels> {
+export function readRtStruct(header: Attributes, imageSpacingMm: () => number | undefined): Labels {
   const name = header.fileName;
   const read = readOutlines(header);
   if (read.every(({ contours }) => contours.length === 0)) throw new InputError(`${name} holds no closed contours.`);
@@ -116,7 +113,7 @@ export async function readRtStruct(
   }));
   const contours = outlines.flatMap((outline) => outline.contours);
   const depthsMm = sort(contours.map(({ depthMm }) => depthMm));
-  const spacingMm = contourSpacingMm(outlines) ?? (await imageSpacingMm());
+  const spacingMm = contourSpacingMm(outlines) ?? imageSpacingMm();
   if (!spacingMm)
     throw new InputError(
       `No outline in ${name} spans two slices, so their thickness is unknown. Put its CT in the same folder.`,

@@ -3,7 +3,7 @@ import { InputError } from "../../core/errors.ts";
 import { fileKind } from "../file-kind.ts";
 import type { InputFile } from "../input-file.ts";
 import type { Attributes } from "./attributes.ts";
-import { type DicomFile, openDicom } from "./file.ts";
+import { type DicomFile, type OpenedDicom, openDicom } from "./file.ts";
 import { listSlices, type Slice } from "./slices.ts";
 
 export type SeriesKind = "projections" | "CT" | "PET" | "outlines" | "image";
@@ -13,6 +13,8 @@ export interface Series extends DicomFile {
   kind: SeriesKind;
   /** For messages: the folder's name, or the file's. */
   name: string;
+  /** As they were given. */
+  files: InputFile[];
   /** Empty for projections and outlines, which are read from their one file. */
   slices: Slice[];
   /** Raised only if the series is read, so that it spoils nothing else in the folder. */
@@ -46,12 +48,13 @@ class SeriesSorter {
     return [...this.#byKey.values()];
   }
 
-  add(file: DicomFile, name: string): void {
+  add(file: OpenedDicom, name: string): void {
     const { header } = file;
     const kind = kindOf(header);
     if (!kind || this.#isCopy(file)) return;
     const key = seriesKey(header) ?? file;
-    const series: Series = this.#byKey.get(key) ?? { ...file, kind, name, slices: [] };
+    const series: Series = this.#byKey.get(key) ?? { header, source: file.source, kind, name, files: [], slices: [] };
+    series.files.push(file.given);
     this.#byKey.set(key, series);
     try {
       if (kind !== "projections" && kind !== "outlines")
@@ -76,14 +79,26 @@ class SeriesSorter {
   }
 }
 
-async function sortFolder(folder: InputFile, files: InputFile[]): Promise<Series[]> {
+/** A damaged file may be a series' end slice, which nothing else would miss. So it is refused, or told to `onDamaged`. */
+export async function sortFiles(
+  name: string,
+  files: InputFile[],
+  onDamaged?: (file: InputFile, error: InputError) => void,
+): Promise<Series[]> {
   const sorter = new SeriesSorter();
-  for (const file of files) if ((await fileKind(file)) === "dicom") sorter.add(await openDicom(file), folder.name);
+  for (const file of files) {
+    try {
+      if ((await fileKind(file)) === "dicom") sorter.add(await openDicom(file), name);
+    } catch (error) {
+      if (!onDamaged || !(error instanceof InputError)) throw error;
+      onDamaged(file, error);
+    }
+  }
   return sorter.series;
 }
 
 /** The DICOM files beside `file`. One that cannot be opened was not asked for, and is passed over. */
-export async function* dicomNeighbours(file: InputFile): AsyncGenerator<DicomFile> {
+export async function* dicomNeighbours(file: InputFile): AsyncGenerator<OpenedDicom> {
   for (const neighbour of await file.neighbours()) {
     const opened = await fileKind(neighbour)
       .then((kind) => (kind === "dicom" ? openDicom(neighbour) : undefined))
@@ -94,7 +109,7 @@ export async function* dicomNeighbours(file: InputFile): AsyncGenerator<DicomFil
 
 /** Every series in a folder, or the one that a file belongs to, with the rest of its slices from beside it. */
 export async function listSeries(file: InputFile): Promise<Series[]> {
-  if (file.contents) return sortFolder(file, await file.contents());
+  if (file.contents) return sortFiles(file.name, await file.contents());
   const given = await openDicom(file);
   const sorter = new SeriesSorter();
   sorter.add(given, file.name);
