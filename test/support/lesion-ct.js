@@ -4,7 +4,7 @@ import { seededRandom } from "../../dist/core/random.js";
 import { averageOnto } from "../../dist/core/resample.js";
 import { smoothVolume } from "../../dist/index.js";
 
-/** A 96 mm cube of CT from `densityAt(x, y, z)` in HU, with partial volumes, a scanner's blur, noise and air at one side. */
+/** A 96 mm cube of CT from `densityAt(x, y, z)` in HU, with partial volumes, a scanner's blur, noise, and air and a body wall at the front. */
 export async function scanOf(densityAt, { voxelMm = [1, 1, 2], noiseHu = 15, seed = 1 } = {}) {
   const grid = centredGrid(
     voxelMm.map((size) => Math.round(96 / size)),
@@ -22,7 +22,8 @@ export async function scanOf(densityAt, { voxelMm = [1, 1, 2], noiseHu = 15, see
   const [dx, dy, dz] = fine.affine.map((row, axis) => row[axis]);
   for (let k = 0, index = 0; k < nz; k++)
     for (let j = 0; j < ny; j++)
-      for (let i = 0; i < nx; i++) fine.data[index++] = j < 4 ? -1000 : densityAt(x + i * dx, y + j * dy, z + k * dz);
+      for (let i = 0; i < nx; i++)
+        fine.data[index++] = j * dy < 3 ? -1000 : j * dy < 16 ? TISSUE : densityAt(x + i * dx, y + j * dy, z + k * dz);
   const ct = await smoothVolume(averageOnto(fine, grid), [1.5, 1.5, 1.5]);
   const noise = randomNormal.source(seededRandom(seed))(0, noiseHu);
   return { ct: { ...ct, data: ct.data.map((value) => value + noise()) } };
@@ -64,6 +65,7 @@ export const NO_LESIONS = {
   "uniform liver": () => LIVER,
   "a lesion 10 HU from its organ": inBall(20, LIVER - 10, () => LIVER)[1],
   "the aorta": (x, y) => (x * x + y * y < 121 ? 200 : FAT),
+  "a rib": (x, y, z) => ((Math.hypot(x, y - 50) - 50) ** 2 / 25 + (z * z) / 49 < 1 ? 600 : TISSUE),
   "a vertebra": vertebra,
   "the chest wall": (x) => (Math.abs(x) < 8 ? TISSUE : LUNG),
   "the tip of an organ": (x, y, z) => (Math.hypot(x, y) < 0.6 * (z + 18) ? LIVER : FAT),

@@ -6,7 +6,6 @@ import {
   composeAffines,
   type Grid,
   invertAffine,
-  subGrid,
   type Vec3,
   type Volume,
   type VoxelArray,
@@ -40,8 +39,12 @@ export function boxAround(grid: Grid, centreMm: Vec3, reachMm: number): Box {
   return { start, shape: vec3((axis) => Math.min(grid.shape[axis], Math.ceil(high[axis]) + 1) - start[axis]) };
 }
 
-export function cropHounsfield(source: Volume<VoxelArray>, box: Box, toHounsfield: (value: number) => number): Volume {
-  const crop = sampleNearest(source, subGrid(source, box));
+export function sampleHounsfield(
+  source: Volume<VoxelArray>,
+  grid: Grid,
+  toHounsfield: (value: number) => number,
+): Volume {
+  const crop = sampleNearest(source, grid);
   for (let index = 0; index < crop.data.length; index++)
     crop.data[index] = Math.max(AIR_HU, toHounsfield(crop.data[index]));
   return crop;

@@ -26,8 +26,8 @@ export function radiusAlong(e: Ellipsoid, [x, y, z]: Vec3): number {
   return 2 / (linear + Math.sqrt(linear * linear + 4 * square));
 }
 
-/** Undefined where the surface is not closed. */
-export function ellipsoidShape(e: Ellipsoid): { centreMm: Vec3; semiAxesMm: number[] } | undefined {
+/** The axes run from the shortest to the longest. Undefined where the surface is not closed. */
+export function ellipsoidShape(e: Ellipsoid): { centreMm: Vec3; axes: Spoke[] } | undefined {
   const quadratic = [
     [e[0], e[3] / 2, e[4] / 2],
     [e[3] / 2, e[1], e[5] / 2],
@@ -36,10 +36,17 @@ export function ellipsoidShape(e: Ellipsoid): { centreMm: Vec3; semiAxesMm: numb
   const centre = choleskySolver(quadratic)?.([-e[6] / 2, -e[7] / 2, -e[8] / 2]);
   if (!centre) return undefined;
   const level = 1 - (e[6] * centre[0] + e[7] * centre[1] + e[8] * centre[2]) / 2;
-  const { realEigenvalues } = new EigenvalueDecomposition(new Matrix(quadratic), { assumeSymmetric: true });
+  const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(new Matrix(quadratic), {
+    assumeSymmetric: true,
+  });
   return {
     centreMm: vec3((axis) => centre[axis]),
-    semiAxesMm: realEigenvalues.map((value) => Math.sqrt(level / value)),
+    axes: realEigenvalues
+      .map((value, column) => ({
+        direction: vec3((axis) => eigenvectorMatrix.get(axis, column)),
+        radiusMm: Math.sqrt(level / value),
+      }))
+      .sort((a, b) => a.radiusMm - b.radiusMm),
   };
 }
 

@@ -1,8 +1,9 @@
 import { type Volume, voxelVolumeMl } from "../../core/grid.ts";
+import { TISSUE_ABOVE_HU } from "./exterior.ts";
 
 /** The tissues that density alone tells apart. Other soft tissue stays unlabelled, as background. */
 export const NEIGHBOURS: { label: number; name: string; rangeHu: [number, number] }[] = [
-  { label: 101, name: "lung", rangeHu: [-960, -400] },
+  { label: 101, name: "lung or gas", rangeHu: [Number.NEGATIVE_INFINITY, TISSUE_ABOVE_HU] },
   { label: 102, name: "fat", rangeHu: [-200, -35] },
   { label: 103, name: "bone or contrast", rangeHu: [200, Number.POSITIVE_INFINITY] },
 ];
@@ -33,8 +34,8 @@ function spread(mask: Uint8Array, [nx, ny, nz]: Volume["shape"], from: number): 
   return source;
 }
 
-/** Labels the solid bodies of each neighbouring tissue, in a CT on the label map's grid. */
-export function labelNeighbours(hounsfield: Volume): Uint8Array {
+/** Labels the solid bodies of each neighbouring tissue, in a CT and an exterior mask on the label map's grid. */
+export function labelNeighbours(hounsfield: Volume, exterior: Volume): Uint8Array {
   const { data, shape } = hounsfield;
   const labels = new Uint8Array(data.length);
   for (const {
@@ -43,7 +44,9 @@ export function labelNeighbours(hounsfield: Volume): Uint8Array {
   } of NEIGHBOURS) {
     const mask = new Uint8Array(data.length);
     for (let index = 0; index < data.length; index++)
-      mask[index] = Number(data[index] > lowest && data[index] < highest);
+      mask[index] = Number(
+        data[index] > lowest && data[index] < highest && !(highest <= TISSUE_ABOVE_HU && exterior.data[index]),
+      );
     const cores = spread(mask, shape, 0);
     if (!cores.includes(1)) continue;
     // Growing twice gives back the thin rims and corners of a body, which the cube cannot enter.

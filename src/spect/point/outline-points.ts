@@ -5,6 +5,7 @@ import { formatNumber } from "../../core/format-number.ts";
 import {
   type Box,
   boundsMm,
+  centredGrid,
   distanceMm,
   invertAffine,
   scalingAffine,
@@ -20,11 +21,12 @@ import {
   voxelVolumeMl,
 } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
-import { sampleLinear } from "../../core/resample.ts";
+import { sampleLinear, sampleNearest } from "../../core/resample.ts";
 import { attenuationConverter, attenuationSource, USUAL_PHOTOPEAK_KEV } from "../attenuation.ts";
 import type { LabelMap } from "../outlines.ts";
 import type { Attenuation } from "../study.ts";
-import { boxAround, cropHounsfield, smoothedDensity } from "./density.ts";
+import { boxAround, sampleHounsfield, smoothedDensity } from "./density.ts";
+import { exteriorMask } from "./exterior.ts";
 import { labelNeighbours, NEIGHBOURS } from "./neighbours.ts";
 import { LARGEST_RADIUS_MM } from "./rays.ts";
 import { findSurfaces, relativeRadius, type Surface } from "./surface.ts";
@@ -43,6 +45,7 @@ export interface PointOutlines {
 
 const MOST_POINTS = 100;
 const LABEL_VOXEL_MM = 1;
+const EXTERIOR_VOXEL_MM = 3;
 const MOST_LABEL_VOXELS = 2 ** 28;
 /** How far past a lesion its neighbours are labelled, which is further than its VOI reaches. */
 const NEIGHBOURHOOD_MM = 45;
@@ -50,17 +53,34 @@ const SEEN_SHARE_TO_WARN = 0.85;
 const RADIUS_IN_SIGMAS_TO_WARN = 3;
 const RIVAL_VOLUME_RATIO = 1.3;
 
-/** Reads the CT, or the attenuation map on the Hounsfield scale, around a point. */
-type Cropper = (centreMm: Vec3, reachMm: number) => Volume;
+/** Reads the CT, or the attenuation map on the Hounsfield scale. */
+interface Anatomy {
+  /** A cube of its own voxels. */
+  around(centreMm: Vec3, reachMm: number): Volume;
+  /** What is outside the patient, in the slices of that cube. */
+  exterior(centreMm: Vec3, reachMm: number): Volume<Uint8Array>;
+}
 
-function cropper(attenuation: Attenuation, source: Volume<VoxelArray>, photopeakKeV: number): Cropper {
+function anatomyOf(attenuation: Attenuation, source: Volume<VoxelArray>, photopeakKeV: number): Anatomy {
   const toMu = attenuationConverter(attenuation, photopeakKeV, []);
   const water = attenuationPerCm("water", photopeakKeV);
   const isCt = attenuation !== "none" && "ct" in attenuation;
   const toHounsfield = isCt
     ? (value: number): number => value || 0
     : (mu: number): number => 1000 * (toMu(mu) / water - 1);
-  return (centreMm, reachMm) => cropHounsfield(source, boxAround(source, centreMm, reachMm), toHounsfield);
+  const { lowMm, highMm } = boundsMm(source);
+  return {
+    around: (centreMm, reachMm) =>
+      sampleHounsfield(source, subGrid(source, boxAround(source, centreMm, reachMm)), toHounsfield),
+    exterior(centreMm, reachMm) {
+      const slab = centredGrid(
+        vec3((axis) => Math.ceil((axis < 2 ? highMm[axis] - lowMm[axis] : 2 * reachMm) / EXTERIOR_VOXEL_MM)),
+        vec3(() => EXTERIOR_VOXEL_MM),
+        vec3((axis) => (axis < 2 ? (lowMm[axis] + highMm[axis]) / 2 : centreMm[axis])),
+      );
+      return exteriorMask(sampleHounsfield(source, slab, toHounsfield), EXTERIOR_VOXEL_MM);
+    },
+  };
 }
 
 function requireInside(source: Volume<VoxelArray>, pointMm: Vec3, title: string): void {
@@ -107,13 +127,17 @@ function indexInWhole([nx, ny]: Vec3, { start, shape: [width, depth] }: Box, ind
 async function paintNeighbours(
   labels: Volume<Uint8Array>,
   surface: Surface,
-  crop: Cropper,
+  anatomy: Anatomy,
   threads?: number,
 ): Promise<void> {
   const reachMm = surface.reachMm[1] + NEIGHBOURHOOD_MM;
   const box = boxAround(labels, surface.centreMm, reachMm);
-  const { volume } = await smoothedDensity(crop(surface.centreMm, reachMm + 2), 1.2, threads);
-  const found = labelNeighbours(sampleLinear(volume, subGrid(labels, box)));
+  const { volume } = await smoothedDensity(anatomy.around(surface.centreMm, reachMm + 2), 1.2, threads);
+  const grid = subGrid(labels, box);
+  const found = labelNeighbours(
+    sampleLinear(volume, grid),
+    sampleNearest(anatomy.exterior(surface.centreMm, reachMm + 2), grid),
+  );
   for (let row = 0; row < found.length; row += box.shape[0]) {
     const first = indexInWhole(labels.shape, box, row);
     for (let i = 0; i < box.shape[0]; i++) labels.data[first + i] ||= found[row + i];
@@ -151,14 +175,14 @@ export async function outlinePoints(
   const source = attenuationSource(attenuation);
   if (!source) throw new InputError("--point outlines lesions from the CT: give --ct or --mu, or use --sphere.");
   requireInRange("The number of points", pointsMm.length, 1, MOST_POINTS);
-  const crop = cropper(attenuation, source, photopeakKeV);
+  const anatomy = anatomyOf(attenuation, source, photopeakKeV);
   const surfaces: Surface[] = [];
   const warnings: string[] = [];
   for (const [index, pointMm] of pointsMm.entries()) {
     onProgress?.("Outlining", index / pointsMm.length);
     const title = `Point ${index + 1} (${pointMm.join(", ")})`;
     requireInside(source, pointMm, title);
-    const found = await findSurfaces(crop(pointMm, LARGEST_RADIUS_MM + 20), pointMm, threads);
+    const found = await findSurfaces(anatomy.around(pointMm, LARGEST_RADIUS_MM + 20), pointMm, threads);
     if (found.length === 0) {
       throw new InputError(
         `${title}: the CT shows no edge that closes around a lesion there. Check the point, which is in LPS, or give the lesion with --sphere or --labels.`,
@@ -174,7 +198,7 @@ export async function outlinePoints(
   }
 
   const volume = emptyLabels(surfaces, source);
-  for (const surface of surfaces) await paintNeighbours(volume, surface, crop, threads);
+  for (const surface of surfaces) await paintNeighbours(volume, surface, anatomy, threads);
   for (const [index, surface] of surfaces.entries()) paintLesion(volume, surface, index + 1);
   const lesions = range(1, surfaces.length + 1);
   const names = new Map([

@@ -3,6 +3,7 @@ import { distanceMm, type Vec3, type Volume, vec3 } from "../../core/grid.ts";
 import { type Density, smoothedDensity } from "./density.ts";
 import { type Ellipsoid, ellipsoidShape, fitEllipsoid, radiusAlong } from "./ellipsoid.ts";
 import { castRays, DIRECTIONS, type Edge, LARGEST_RADIUS_MM } from "./rays.ts";
+import { goesOnAsTube } from "./tube.ts";
 
 /** A lesion's surface, which every ray from its centre meets once. */
 export interface Surface {
@@ -13,7 +14,7 @@ export interface Surface {
   volumeMl: number;
   /** The share of directions in which the CT shows the edge. The rest continue it smoothly. */
   seenShare: number;
-  /** The median step across the edge, in HU. */
+  /** Outside less inside, in HU: the median over the edge. */
   contrast: number;
   /** The equivalent radius over the edge's blur. */
   radiusInSigmas: number;
@@ -71,13 +72,13 @@ function judge(centreMm: Vec3, ellipsoid: Ellipsoid, edges: Edge[], noise: numbe
   const seen = edges.filter((edge) => miss(edge) < ROUGHNESS);
   const nearMisses = edges.filter((edge) => miss(edge) < 4 * ROUGHNESS).length - seen.length;
   const closed = new Set(edges.filter((edge) => miss(edge) < 2 * ROUGHNESS).map(({ ray }) => ray >> 1));
-  const contrast = median(seen, (edge) => Math.abs(edge.contrast)) as number;
+  const contrast = median(seen, (edge) => edge.contrast) as number;
   const seenShare = seen.length / DIRECTIONS.length;
   if (
     seenShare < LIMITS.leastSeenShare ||
     1 - (2 * closed.size) / DIRECTIONS.length > LIMITS.mostOpenBothWays + Math.max(0, 1 - 2 * seenShare) ||
     nearMisses > LIMITS.mostNearMisses * seen.length * seenShare ||
-    contrast < LIMITS.leastContrastToNoise * noise
+    Math.abs(contrast) < LIMITS.leastContrastToNoise * noise
   )
     return undefined;
   const radiusMm = bentRadius(ellipsoid, seen);
@@ -101,15 +102,18 @@ function judge(centreMm: Vec3, ellipsoid: Ellipsoid, edges: Edge[], noise: numbe
 function surfaceAtScale(density: Density, startMm: Vec3, leastStep: number): Surface | undefined {
   let [centreMm, coreMm] = [startMm, 1];
   for (let round = 0; round < MOST_RECENTRINGS; round++) {
-    const { edges, noise } = castRays(density, centreMm, coreMm, leastStep);
+    const { edges, level, noise } = castRays(density, centreMm, coreMm, leastStep);
     if (edges.length < (LIMITS.leastSeenShare / 2) * DIRECTIONS.length) return undefined;
     const ellipsoid = fitEllipsoid(edges.map(({ ray, radiusMm }) => ({ direction: DIRECTIONS[ray], radiusMm })));
     const shape = ellipsoid && ellipsoidShape(ellipsoid);
     if (!shape) return undefined;
-    const [shortestMm, longestMm] = [Math.min(...shape.semiAxesMm), Math.max(...shape.semiAxesMm)];
+    const [shortestMm, longestMm] = [shape.axes[0].radiusMm, shape.axes[2].radiusMm];
     if (round > 0 && Math.hypot(...shape.centreMm) < 0.1 * shortestMm) {
       const isCompact = longestMm <= Math.min(LARGEST_RADIUS_MM, LIMITS.mostElongation * shortestMm);
-      return isCompact ? judge(centreMm, ellipsoid, edges, noise()) : undefined;
+      const surface = isCompact ? judge(centreMm, ellipsoid, edges, noise()) : undefined;
+      if (!surface) return undefined;
+      const isInside = (hounsfield: number): boolean => (hounsfield - level) / surface.contrast < 0.5;
+      return goesOnAsTube(density, centreMm, shape.axes, isInside) ? undefined : surface;
     }
     const from = centreMm;
     centreMm = vec3((axis) => from[axis] + shape.centreMm[axis]);
