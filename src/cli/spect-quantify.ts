@@ -42,6 +42,6 @@ export async function runQuantify(path: string, stated: QuantifyArguments): Prom
   const { columns, rows } = lesionTable(results);
   printTable(columns, rows);
   printWarnings(results.warnings);
-  if (clicked) printLine(`Outlines to review: ${join(stated.out, "labels.nii.gz")}`);
+  if (clicked) printLine(clicked.note);
   printLine(`Report: ${join(stated.out, "report.html")}`);
 }

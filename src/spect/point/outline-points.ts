@@ -108,7 +108,8 @@ function emptyLabels(surfaces: Surface[], source: Volume<VoxelArray>): Volume<Ui
   const { lowMm, highMm } = boundsMm(source);
   const ends = (axis: number, side: number): number[] =>
     surfaces.map(({ centreMm, reachMm }) => centreMm[axis] + side * (reachMm[1] + NEIGHBOURHOOD_MM));
-  const originMm = vec3((axis) => Math.max(lowMm[axis], min(ends(axis, -1)) as number) + LABEL_VOXEL_MM / 2);
+  // Whole millimetres survive the single precision of a NIfTI header, so saved labels give the very same results.
+  const originMm = vec3((axis) => Math.ceil(Math.max(lowMm[axis], min(ends(axis, -1)) as number) + LABEL_VOXEL_MM / 2));
   const shape = vec3((axis) =>
     Math.round((Math.min(highMm[axis], max(ends(axis, 1)) as number) - originMm[axis]) / LABEL_VOXEL_MM),
   );
