@@ -61,13 +61,19 @@ export type { WindowCounts } from "./spect/monte-carlo/scene.ts";
 export { simulatedSensitivity, type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
 export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
 export { outlinePoints, type PointOptions, type PointOutlines } from "./spect/point/outline-points.ts";
-export { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./spect/quantify.ts";
+export {
+  openSpectAnalysis,
+  type QuantifyOptions,
+  quantifySpect,
+  type SpectAnalysis,
+  type SpectQuantification,
+} from "./spect/quantify.ts";
 export { reconstructSpect, type SpectImage } from "./spect/reconstruct.ts";
 export type { LesionResult, SpectResults } from "./spect/results.ts";
 export { type Assay, type CameraCalibration, calibrateCamera } from "./spect/sensitivity.ts";
 export { type SimulatedSpect, type SimulateOptions, simulateSpect } from "./spect/simulate.ts";
 export { simulatedSpectFiles } from "./spect/simulate-files.ts";
-export type { Attenuation, ReconstructOptions, SpectStudy } from "./spect/study.ts";
+export type { Attenuation, FitChoices, ReconstructOptions, SpectStudy } from "./spect/study.ts";
 export {
   fitTimeCourse,
   type LesionTimeCourse,

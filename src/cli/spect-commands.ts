@@ -41,6 +41,12 @@ export function addReconstructOptions(command: Command): Command {
     .addOption(threadsOption())
     .optionsGroup("Facts that the files lack, or have wrong:")
     .option("--radius <mm>", "from the axis to the collimator's face", parseNumber)
+    .addOption(
+      new Option("--angle-zero <side>", "where Interfile's angle 0 is (default: the camera's)").choices([
+        "posterior",
+        "anterior",
+      ]),
+    )
     .option("--seconds-per-view <s>", "duration of one view", parseNumber)
     .option("--window-limits <low,high>", "of a scan's only energy window, in keV", parseNumbers("LOW,HIGH"))
     .option("--radionuclide <name>", "such as Lu-177; turns decay correction on")
@@ -77,6 +83,14 @@ export function addSpectCommands(spect: Command): void {
       new Option("--point <X,Y,Z>", "outline the lesion at this point from the CT; repeat for more")
         .argParser(repeated(parseNumbers("X,Y,Z")))
         .conflicts(["labels", "lesions", "sphere"]),
+    )
+    .optionsGroup("Fit:")
+    .option("--fixed-position", "do not align the outlines and the attenuation map to the projections")
+    .addOption(
+      new Option(
+        "--background <model>",
+        "uniform, with --fixed-position, is the paper's method (default: adaptive)",
+      ).choices(["adaptive", "uniform"]),
     );
   addReconstructOptions(quantify).action(async (path, options) =>
     (await import("./spect-quantify.ts")).runQuantify(path, options),

@@ -5,6 +5,7 @@ import { readVolume } from "../formats/volume.ts";
 import { lesionTable, spectResultFiles } from "../report/spect-report.ts";
 import { labelOutlines, type Outlines, sphereOutlines } from "../spect/outlines.ts";
 import { quantifySpect } from "../spect/quantify.ts";
+import type { FitChoices } from "../spect/study.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
 import { readStudy, reconstructOptions, type StudyArguments } from "./spect-study.ts";
@@ -15,6 +16,8 @@ interface QuantifyArguments extends StudyArguments {
   lesions?: number[];
   sphere?: number[][];
   point?: number[][];
+  fixedPosition?: boolean;
+  background?: FitChoices["background"];
 }
 
 async function readOutlines({ labels, lesions, sphere }: QuantifyArguments, inputs: Inputs): Promise<Outlines> {
@@ -33,7 +36,11 @@ export async function runQuantify(path: string, stated: QuantifyArguments): Prom
   const clicked =
     stated.point && (await (await import("./spect-points.ts")).outlineClicks(study, stated.point, stated));
   const outlines = clicked?.outlines ?? (await readOutlines(stated, inputs));
-  const quantification = await quantifySpect(study, outlines, reconstructOptions(stated));
+  const quantification = await quantifySpect(study, outlines, {
+    ...reconstructOptions(stated),
+    background: stated.background,
+    isPositionFixed: stated.fixedPosition,
+  });
   const { results } = quantification;
   results.warnings.push(...(clicked?.warnings ?? []));
   Object.assign(results.provenance.settings, { pointsMm: stated.point });

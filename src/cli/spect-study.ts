@@ -32,6 +32,7 @@ export interface StudyArguments
   windowLimits?: [number, number];
   postFilter?: number;
   radius?: number;
+  angleZero?: ProjectionScan["angleZero"];
   secondsPerView?: number;
   radionuclide?: string;
   injectedMbq?: number;
@@ -75,7 +76,12 @@ export async function readStudy(path: string, stated: StudyArguments, inputs: In
   }
   const scan = withStatedFacts(await readProjections(await inputs.open(path, "projections")), stated);
   const camera = stated.camera === undefined ? undefined : await openCamera(stated.camera, inputs);
-  return { scan, camera, attenuation: await readAttenuation(stated, inputs) };
+  const { angleZero } = stated;
+  return {
+    scan,
+    camera: angleZero ? { ...camera, angleZero } : camera,
+    attenuation: await readAttenuation(stated, inputs),
+  };
 }
 
 export function reconstructOptions(stated: StudyArguments): ReconstructOptions {

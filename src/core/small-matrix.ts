@@ -7,8 +7,13 @@ export function dot(a: number[], b: number[]): number {
   return total;
 }
 
+export interface Solver {
+  (rightSide: number[]): number[];
+  logDeterminant: number;
+}
+
 /** Factors a symmetric matrix once, to solve it for any right side. Undefined unless it is positive definite. */
-export function choleskySolver(matrix: number[][]): ((rightSide: number[]) => number[]) | undefined {
+export function choleskySolver(matrix: number[][]): Solver | undefined {
   const size = matrix.length;
   const factor = matrix.map((row) => row.slice());
   for (let i = 0; i < size; i++) {
@@ -19,7 +24,7 @@ export function choleskySolver(matrix: number[][]): ((rightSide: number[]) => nu
       factor[i][j] = i === j ? Math.sqrt(rest) : rest / factor[j][j];
     }
   }
-  return (rightSide) => {
+  const solve = (rightSide: number[]): number[] => {
     const x = rightSide.slice();
     for (let i = 0; i < size; i++) {
       for (let k = 0; k < i; k++) x[i] -= factor[i][k] * x[k];
@@ -31,4 +36,5 @@ export function choleskySolver(matrix: number[][]): ((rightSide: number[]) => nu
     }
     return x;
   };
+  return Object.assign(solve, { logDeterminant: factor.reduce((total, row, i) => total + 2 * Math.log(row[i]), 0) });
 }

@@ -4,9 +4,10 @@ import type { OutputFiles } from "../formats/input-file.ts";
 import { encodeNiftiGz } from "../formats/nifti.ts";
 import { encodeJson, encodeTsv } from "../formats/results-files.ts";
 import type { SpectQuantification } from "../spect/quantify.ts";
-import type { LesionResult, SpectResults } from "../spect/results.ts";
+import { fitOfLabel, type LesionResult, type SpectResults } from "../spect/results.ts";
+import type { VoiFit } from "../spect/voi/align.ts";
+import type { Alternatives } from "../spect/voi/lesion-estimate.ts";
 import type { Profile } from "../spect/voi/profiles.ts";
-import type { VoiFit } from "../spect/voi/voiest.ts";
 import { chart } from "./chart.ts";
 import { html, type Markup } from "./html.ts";
 import { figure, figures, reportPage, table } from "./page.ts";
@@ -26,16 +27,45 @@ export function lesionTable({ unit, lesions }: SpectResults): { columns: string[
     ["95% interval", (lesion) => lesion.interval95.map((limit) => formatNumber(limit)).join(" to ")],
     ["Activity (MBq)", (lesion) => lesion.activityMBq],
     ["SUV", (lesion) => lesion.suv],
+    ["Moved (mm)", (lesion) => lesion.shiftErrorMm && Math.hypot(...lesion.shiftMm).toFixed(1)],
     ["Image mean", (lesion) => lesion.imageMean],
     ["Image peak", (lesion) => lesion.imagePeak],
   ];
-  const known = cells.filter(([, cell]) => (cell(lesions[0]) ?? undefined) !== undefined);
+  const known = cells.filter(([, cell]) => lesions.some((lesion) => (cell(lesion) ?? undefined) !== undefined));
   const text = (value: string | number | null | undefined): string =>
     typeof value === "string" ? value : formatNumber(value ?? undefined);
   return {
     columns: known.map(([name]) => name),
     rows: lesions.map((lesion) => known.map(([, cell]) => text(cell(lesion)))),
   };
+}
+
+const ALTERNATIVE_NAMES: Alternatives<string> = {
+  outlineLarger: "Outline 1 mm larger",
+  outlineSmaller: "Outline 1 mm smaller",
+  psfWider: "PSF 10% wider",
+  psfNarrower: "PSF 10% narrower",
+};
+
+const triple = (values: readonly number[]): string =>
+  values.map((value) => (Math.round(10 * value) / 10 + 0).toFixed(1)).join(", ");
+
+function alternativesTable({ unit, lesions }: SpectResults): Markup {
+  const changes = Object.keys(ALTERNATIVE_NAMES) as (keyof Alternatives)[];
+  const percent = (ratio: number): string => `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(0)}%`;
+  const rows = lesions.map((lesion) => [
+    lesion.name,
+    ...changes.map((change) => {
+      const { concentration, volumeMl } = lesion.alternatives?.[change] ?? lesion;
+      // A percentage of a value that may be zero says nothing.
+      if (lesion.interval95[0] <= 0) return `${formatNumber(concentration, 2)} ${unit}`;
+      const ratio = concentration / lesion.concentration;
+      return `${percent(ratio)} / ${percent((ratio * volumeMl) / lesion.volumeMl)}`;
+    }),
+  ]);
+  return html`<h2>Errors that the interval does not cover</h2>
+<p class="note">How concentration / total activity would change. An error in the camera's calibration adds to these.</p>
+${table(["Lesion", ...Object.values(ALTERNATIVE_NAMES)], rows)}`;
 }
 
 function profileChart({ offsetsMm: x, measured, fitted, withoutLesion }: Profile, direction: string): Markup {
@@ -84,8 +114,9 @@ function lesionSection({ results, image, mu }: SpectQuantification, fit: VoiFit,
     formatNumber(tissue.standardError, 2),
   ]);
   return html`<h2>${lesion.name}</h2>
-<p class="note">Centre (${lesion.centreMm.map((value) => value.toFixed(1)).join(", ")}) mm LPS. System resolution
-${voi.fwhmMm.toFixed(1)} mm FWHM. The outline is solid blue and the VOI dashed green.</p>
+<p class="note">Centre (${triple(lesion.centreMm)}) mm LPS${
+    lesion.shiftErrorMm && `, moved by (${triple(lesion.shiftMm)}) ± (${triple(lesion.shiftErrorMm)}) mm`
+  }. System resolution ${voi.fwhmMm.toFixed(1)} mm FWHM; χ² per bin ${fit.dispersion.toFixed(2)}. The outline is solid blue and the VOI dashed green.</p>
 ${figures([
   figure(
     slicePicture(image, { ...common, plane: "axial", centreMm: middleMm, widthMm: wholeMm, heightMm: wholeMm }),
@@ -106,7 +137,7 @@ export function spectReport(quantification: SpectQuantification): string {
   const { columns, rows } = lesionTable(results);
   const moment = settings.decayTo === "injection" ? "injection" : "the start of the scan";
   const sections = results.lesions.map(({ label }) => {
-    const fit = fits.find(({ voi }) => voi.lesions.some((lesion) => lesion.label === label)) as VoiFit;
+    const fit = fitOfLabel(fits, label);
     return lesionSection(
       quantification,
       fit,
@@ -119,8 +150,10 @@ export function spectReport(quantification: SpectQuantification): string {
     html`${table(columns, rows)}
 <p class="note">Activity refers to ${moment}${results.referenceTime && `, ${results.referenceTime.replace("T", " ")}`}.
 OSEM with ${settings.iterations} iterations of ${settings.subsets} subsets; scatter: ${settings.scatter}.
+${Math.hypot(...results.attenuationShiftMm) > 0 && `The CT was off: the attenuation map was moved by (${triple(results.attenuationShiftMm)}) mm LPS.`}
 The image mean and peak (eight central voxels) are not corrected for blur. The interval covers counting noise only,
-not errors in the outline, the camera's resolution or its calibration.</p>${sections}`,
+not errors in the outline, the camera's resolution or its calibration.</p>
+${results.lesions[0].alternatives && alternativesTable(results)}${sections}`,
   );
 }
 

@@ -1,8 +1,9 @@
 import { mean, sum } from "d3-array";
+import { total } from "../core/arrays.ts";
 import { attenuationPerCm, PHOTOPEAK_RANGE_KEV } from "../core/attenuation-coefficients.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../core/errors.ts";
-import type { Grid, Volume, VoxelArray } from "../core/grid.ts";
+import { type Grid, translateGrid, type Vec3, type Volume, type VoxelArray } from "../core/grid.ts";
 import type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
 import {
   attenuationConverter,
@@ -17,7 +18,6 @@ import { guardedGrid, imageGrid } from "./layout.ts";
 import { cropCounts, cropGeometry, findLiveRows, rowTotals } from "./live-rows.ts";
 import { type MonteCarloSettings, monteCarloSettings } from "./monte-carlo/settings.ts";
 import { warnOfTissueBehindFace } from "./orbit-check.ts";
-import { total } from "./osem.ts";
 import { cameraResponse, type Response } from "./response.ts";
 import { chooseScatterMethod, windowScatter } from "./scatter-windows.ts";
 import type { ReconstructOptions, ScatterMethod, SpectStudy } from "./study.ts";
@@ -160,4 +160,10 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   if (acquisition.response) warnOfTissueBehindFace(acquisition);
   else warnings.push("No camera describes the collimator, so its blur is not modelled.");
   return acquisition;
+}
+
+/** With the CT or µ map moved by `shiftMm`. */
+export function withAnatomyMoved(acquisition: Acquisition, shiftMm: Vec3): Acquisition {
+  const anatomy = acquisition.anatomy && translateGrid(acquisition.anatomy, shiftMm);
+  return { ...acquisition, anatomy, mu: attenuationOnGrid(anatomy, acquisition.toMu, acquisition.mu) };
 }

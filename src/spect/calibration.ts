@@ -1,3 +1,4 @@
+import { total } from "../core/arrays.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import type { EnergyWindow, ProjectionScan } from "../core/projections.ts";
@@ -5,7 +6,6 @@ import { decayFactor, halfLifeSeconds, meanDecayFactor, requireRadionuclide } fr
 import { SECONDS_PER_HOUR } from "../core/units.ts";
 import { hoursBetween } from "../formats/local-time.ts";
 import { describeWindow, windowWidthKeV } from "./energy-windows.ts";
-import { total } from "./osem.ts";
 import type { ReconstructOptions } from "./study.ts";
 
 /** "counts/mL" are the counts that one millilitre would give in one view, in air. */

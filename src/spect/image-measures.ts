@@ -1,4 +1,5 @@
 import { mean } from "d3-array";
+import { weightedMean } from "../core/arrays.ts";
 import { type Grid, invertAffine, subGrid, transformPoint, type Volume, vec3 } from "../core/grid.ts";
 import { sampleNearest } from "../core/resample.ts";
 import type { Lesion, Outlines } from "./outlines.ts";
@@ -10,15 +11,6 @@ export interface ImageMeasures {
   imageMean: number;
   /** Over the eight voxels around the lesion's centre. It is not the clinic's 1 mL SUVpeak. */
   imagePeak: number;
-}
-
-export function weightedMean(values: Float32Array, weights: Float32Array): number {
-  let [sum, weightSum] = [0, 0];
-  for (let index = 0; index < values.length; index++) {
-    sum += values[index] * weights[index];
-    weightSum += weights[index];
-  }
-  return sum / weightSum;
 }
 
 /** `field` is the part of the image's grid that was measured. */

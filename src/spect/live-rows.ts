@@ -1,8 +1,8 @@
 import { mean, median, range } from "d3-array";
+import { total } from "../core/arrays.ts";
 import type { Volume } from "../core/grid.ts";
 import type { ProjectionGeometry } from "../core/projections.ts";
 import { GUARD_SLICES } from "./layout.ts";
-import { total } from "./osem.ts";
 
 /** No crystal is shorter than this, so an edge nearer the middle belongs to the object. */
 const SHORTEST_DETECTOR_MM = 200;

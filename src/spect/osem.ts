@@ -1,5 +1,6 @@
 import { range } from "d3-array";
 import type { SharedFloats, SharedInts, Workspace } from "../compute/workspace.ts";
+import { total } from "../core/arrays.ts";
 import type { Operator } from "./operator.ts";
 import { CHUNK_LENGTH } from "./projector.ts";
 
@@ -19,12 +20,6 @@ export function orderedSubsets(anglesDeg: number[], subsetCount: number): number
   const phases = range(subsetCount).map((step) => (step * GOLDEN_FRACTION) % 1);
   const ranks = phases.map((phase) => phases.filter((other) => other < phase).length);
   return ranks.map((rank) => sorted.filter((_, place) => place % subsetCount === rank));
-}
-
-export function total(values: Float32Array): number {
-  let sum = 0;
-  for (let index = 0; index < values.length; index++) sum += values[index];
-  return sum;
 }
 
 /** Ordered-subsets expectation maximisation (Hudson and Larkin 1994), for any number of data sets from one camera. */

@@ -6,6 +6,7 @@ import {
   type Grid,
   subGrid,
   transformPoint,
+  translateGrid,
   type Vec3,
   type Volume,
   type VoxelArray,
@@ -105,6 +106,27 @@ export function labelOutlines({ volume, names }: LabelMap, lesionLabels?: number
     };
   });
   return { lesions, nameOf, fractions: (grid) => labelFractions(volume, grid) };
+}
+
+export function shiftLesion(lesion: Lesion, shiftMm: Vec3): Lesion {
+  const [centreMm, lowMm, highMm] = [lesion.centreMm, lesion.lowMm, lesion.highMm].map((point) =>
+    vec3((axis) => point[axis] + shiftMm[axis]),
+  );
+  return { ...lesion, centreMm, lowMm, highMm };
+}
+
+export function shiftOutlines(outlines: Outlines, shiftMm: Vec3): Outlines {
+  return {
+    nameOf: outlines.nameOf,
+    lesions: outlines.lesions.map((lesion) => shiftLesion(lesion, shiftMm)),
+    fractions: (grid) =>
+      outlines.fractions(
+        translateGrid(
+          grid,
+          vec3((axis) => -shiftMm[axis]),
+        ),
+      ),
+  };
 }
 
 /** Labelled 1, 2, … in the order given. */

@@ -1,19 +1,27 @@
-import { withWorkspace } from "../compute/workspace.ts";
+import { Workspace } from "../compute/workspace.ts";
 import { InputError } from "../core/errors.ts";
-import type { Volume } from "../core/grid.ts";
+import type { Vec3, Volume } from "../core/grid.ts";
 import { resultsHeader } from "../core/results.ts";
-import { prepareAcquisition } from "./acquisition.ts";
-import { imageMeasures } from "./image-measures.ts";
-import { imageGrid } from "./layout.ts";
+import { type Acquisition, withAnatomyMoved } from "./acquisition.ts";
+import { orientedAcquisition } from "./orientation.ts";
 import type { Outlines } from "./outlines.ts";
-import { finishImage, reconstructSettings, runReconstruction } from "./reconstruct.ts";
-import { type LesionResult, lesionResult, type QuantifySettings, type SpectResults } from "./results.ts";
-import type { ReconstructOptions, SpectStudy } from "./study.ts";
-import { prepareFitData } from "./voi/patch-fit.ts";
-import { checkLesions, placeVois } from "./voi/placement.ts";
-import { fitVoi, type VoiFit } from "./voi/voiest.ts";
+import {
+  finishImage,
+  type Reconstruction,
+  reconstructSettings,
+  runReconstruction,
+  type SpectImage,
+} from "./reconstruct.ts";
+import { commonShift, isAnatomyShifted } from "./registration.ts";
+import type { Response } from "./response.ts";
+import { lesionResults, type QuantifySettings, type SpectResults } from "./results.ts";
+import type { FitChoices, ReconstructOptions, SpectStudy } from "./study.ts";
+import { type FitOptions, fitLesions, type VoiFit } from "./voi/align.ts";
+import { fitWarnings } from "./voi/goodness.ts";
+import { type FitData, prepareFitData } from "./voi/patch-fit.ts";
+import { checkLesions, groupLesions } from "./voi/placement.ts";
 
-export type QuantifyOptions = ReconstructOptions;
+export type QuantifyOptions = ReconstructOptions & FitChoices;
 
 export interface SpectQuantification {
   results: SpectResults;
@@ -23,52 +31,147 @@ export interface SpectQuantification {
   fits: VoiFit[];
 }
 
+/** A study that is reconstructed once and then fitted to any outlines, as an editor needs. */
+export interface SpectAnalysis extends SpectImage {
+  /** In 1/cm. */
+  mu: Volume;
+  /** Await each call before the next. */
+  quantify(outlines: Outlines, choices?: FitChoices): Promise<SpectQuantification>;
+  /** Frees the working memory. */
+  close(): void;
+}
+
+interface Reconstructed {
+  workspace: Workspace;
+  reconstruction: Reconstruction;
+  data: FitData;
+  image: Volume;
+}
+
+async function reconstructForFits(
+  study: SpectStudy,
+  acquisition: Acquisition,
+  options: ReconstructOptions,
+): Promise<Reconstructed> {
+  const workspace = new Workspace(options.threads);
+  try {
+    const settings = reconstructSettings(study, acquisition, options);
+    const reconstruction = await runReconstruction(workspace, acquisition, settings, options);
+    const data = await prepareFitData(workspace, reconstruction);
+    return { workspace, reconstruction, data, image: await finishImage(reconstruction, options.threads) };
+  } catch (error) {
+    workspace.dispose();
+    throw error;
+  }
+}
+
+async function fitAll(
+  data: FitData,
+  outlines: Outlines,
+  options: FitOptions,
+  { onProgress }: ReconstructOptions,
+): Promise<VoiFit[]> {
+  const groups = groupLesions(outlines.lesions, data.acquisition.geometry, data.acquisition.response as Response);
+  const fits: VoiFit[] = [];
+  for (const lesions of groups) {
+    onProgress?.("Fitting", fits.length / groups.length);
+    fits.push(await fitLesions(data, lesions, outlines, options));
+  }
+  return fits;
+}
+
+async function acquisitionForFits(study: SpectStudy, options: ReconstructOptions): Promise<Acquisition> {
+  const acquisition = await orientedAcquisition(study, options);
+  if (!acquisition.response) {
+    throw new InputError("Undoing the blur needs the camera's resolution: give --camera, with a collimator or a psf.");
+  }
+  return acquisition;
+}
+
+async function analyse(
+  study: SpectStudy,
+  acquisition: Acquisition,
+  options: ReconstructOptions,
+): Promise<SpectAnalysis> {
+  const asGiven = await reconstructForFits(study, acquisition, options);
+  const { settings } = asGiven.reconstruction;
+  const { unit, referenceTime } = acquisition.calibration;
+  let last: { key: string; moved?: Reconstructed } | undefined;
+
+  /** The reconstruction with the attenuation map moved, if the projections say that it should be. */
+  async function withMovedMap(shiftMm: Vec3): Promise<Reconstructed | undefined> {
+    if (last?.key === String(shiftMm)) return last.moved;
+    last?.moved?.workspace.dispose();
+    last = undefined;
+    const moved = (await isAnatomyShifted(acquisition, shiftMm, options.threads))
+      ? await reconstructForFits(study, withAnatomyMoved(acquisition, shiftMm), options)
+      : undefined;
+    last = { key: String(shiftMm), moved };
+    return moved;
+  }
+
+  async function quantify(outlines: Outlines, choices: FitChoices = {}): Promise<SpectQuantification> {
+    const { background = "adaptive", isPositionFixed = false } = choices;
+    const outlineWarnings = checkLesions(outlines.lesions, acquisition);
+    const fitOptions = { isAdaptive: background === "adaptive", isFixed: isPositionFixed };
+    let fits = await fitAll(asGiven.data, outlines, fitOptions, options);
+    const expectedShiftMm = commonShift(fits);
+    const moved = expectedShiftMm && (await withMovedMap(expectedShiftMm));
+    const { data, image } = moved ?? asGiven;
+    // One lesion's shift says nothing new about itself, unless the map has moved.
+    if (moved || (expectedShiftMm && fits.length > 1))
+      fits = await fitAll(data, outlines, { ...fitOptions, expectedShiftMm }, options);
+
+    const used: QuantifySettings = {
+      ...settings,
+      method: "voiest",
+      background,
+      isPositionFixed,
+      lesions: outlines.lesions.map(({ label }) => label),
+    };
+    const results: SpectResults = {
+      ...resultsHeader(used, [...acquisition.warnings, ...outlineWarnings, ...fits.flatMap(fitWarnings)]),
+      unit,
+      referenceTime,
+      attenuationShiftMm: moved ? expectedShiftMm : [0, 0, 0],
+      lesions: lesionResults(outlines, fits, image, acquisition),
+    };
+    return { results, image, mu: data.acquisition.mu, fits };
+  }
+
+  return {
+    image: asGiven.image,
+    mu: acquisition.mu,
+    unit,
+    referenceTime,
+    settings,
+    warnings: acquisition.warnings,
+    quantify,
+    close(): void {
+      asGiven.workspace.dispose();
+      last?.moved?.workspace.dispose();
+    },
+  };
+}
+
+/** Reconstructs a study, and keeps what a fit needs until the analysis is closed. */
+export async function openSpectAnalysis(study: SpectStudy, options: ReconstructOptions = {}): Promise<SpectAnalysis> {
+  return analyse(study, await acquisitionForFits(study, options), options);
+}
+
 /** Each lesion's activity concentration, fitted to the projections. */
-export function quantifySpect(
+export async function quantifySpect(
   study: SpectStudy,
   outlines: Outlines,
   options: QuantifyOptions = {},
 ): Promise<SpectQuantification> {
-  const { threads, onProgress } = options;
-  return withWorkspace(threads, async (workspace) => {
-    const acquisition = await prepareAcquisition(study, options);
-    const { response, calibration, geometry, mu, warnings } = acquisition;
-    if (!response)
-      throw new InputError(
-        "Undoing the blur needs the camera's resolution: give --camera, with a collimator or a psf.",
-      );
-    checkLesions(outlines.lesions, acquisition);
-    const settings: QuantifySettings = {
-      ...reconstructSettings(study, acquisition, options),
-      method: "voiest",
-      lesions: outlines.lesions.map(({ label }) => label),
-    };
-
-    const reconstruction = await runReconstruction(workspace, acquisition, settings, options);
-    const data = await prepareFitData(workspace, reconstruction);
-    const vois = placeVois(outlines, reconstruction.operator.layout, response);
-    const fits: VoiFit[] = [];
-    for (const voi of vois) {
-      onProgress?.("Fitting", fits.length / vois.length);
-      fits.push(await fitVoi(data, voi, outlines, threads));
-    }
-
-    const image = await finishImage(reconstruction, threads);
-    const lesions = outlines.lesions.map((lesion): LesionResult => {
-      const fit = fits.find(({ voi }) => voi.lesions.includes(lesion)) as VoiFit;
-      return lesionResult(
-        fit,
-        fit.voi.lesions.indexOf(lesion),
-        imageMeasures(image, imageGrid(geometry), lesion, outlines),
-        calibration,
-      );
-    });
-    const results = {
-      ...resultsHeader(settings, warnings),
-      unit: calibration.unit,
-      referenceTime: calibration.referenceTime,
-      lesions,
-    };
-    return { results, image, mu, fits };
-  });
+  const acquisition = await acquisitionForFits(study, options);
+  // A lesion in the wrong place is refused before the reconstruction, not after it.
+  checkLesions(outlines.lesions, acquisition);
+  const analysis = await analyse(study, acquisition, options);
+  try {
+    return await analysis.quantify(outlines, options);
+  } finally {
+    analysis.close();
+  }
 }

@@ -4,15 +4,16 @@ import type { Camera } from "../core/camera.ts";
 import { requireInRange, requireIntegerInRange } from "../core/errors.ts";
 import { type Volume, voxelVolumeMl } from "../core/grid.ts";
 import { sampleNearest } from "../core/resample.ts";
-import { type Acquisition, prepareAcquisition } from "./acquisition.ts";
+import type { Acquisition } from "./acquisition.ts";
 import type { SpectUnit } from "./calibration.ts";
 import { createLayout, packProjections, unpackImage } from "./layout.ts";
 import { type MonteCarloProjector, monteCarloProjector } from "./monte-carlo/projector.ts";
 import type { MonteCarloSettings } from "./monte-carlo/settings.ts";
 import type { Operator } from "./operator.ts";
+import { orientedAcquisition } from "./orientation.ts";
 import { type Osem, prepareOsem } from "./osem.ts";
 import { analyticProjector } from "./projector.ts";
-import type { Response } from "./response.ts";
+import { PERFECT_RESPONSE } from "./response.ts";
 import { createScatterModel, type ScatterModel } from "./scatter.ts";
 import { monteCarloScatter } from "./scatter-monte-carlo.ts";
 import type { ReconstructOptions, ScatterMethod, SpectStudy } from "./study.ts";
@@ -60,7 +61,6 @@ export interface Reconstruction {
   image: SharedFloats;
 }
 
-const PERFECT_RESPONSE: Response = { sigmaSlope: 0, sigmaAtFaceMm: 0, intrinsicSigmaMm: 0 };
 const FEWEST_VIEWS_PER_SUBSET = 3;
 
 export function reconstructSettings(
@@ -152,7 +152,7 @@ export async function finishImage(
 /** OSEM with attenuation, scatter and the collimator's response in the model. */
 export function reconstructSpect(study: SpectStudy, options: ReconstructOptions = {}): Promise<SpectImage> {
   return withWorkspace(options.threads, async (workspace) => {
-    const acquisition = await prepareAcquisition(study, options);
+    const acquisition = await orientedAcquisition(study, options);
     const { calibration, warnings } = acquisition;
     const settings = reconstructSettings(study, acquisition, options);
     const image = await finishImage(

@@ -12,6 +12,8 @@ export interface Response {
   intrinsicSigmaMm: number;
 }
 
+export const PERFECT_RESPONSE: Response = { sigmaSlope: 0, sigmaAtFaceMm: 0, intrinsicSigmaMm: 0 };
+
 /**
  * From a collimator: R = d (L_eff + z) / L_eff at distance z from the face, with L_eff = L − 2/µ for penetration of
  * the septa's ends, in quadrature with the intrinsic resolution. Undefined where the camera describes no response.

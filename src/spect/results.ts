@@ -1,9 +1,14 @@
-import type { Vec3 } from "../core/grid.ts";
+import type { Vec3, Volume } from "../core/grid.ts";
 import type { ResultsHeader } from "../core/results.ts";
+import type { Acquisition } from "./acquisition.ts";
 import type { Calibration, SpectUnit } from "./calibration.ts";
-import type { ImageMeasures } from "./image-measures.ts";
+import { type ImageMeasures, imageMeasures } from "./image-measures.ts";
+import { imageGrid } from "./layout.ts";
+import { type Lesion, type Outlines, shiftLesion, shiftOutlines } from "./outlines.ts";
 import type { ReconstructSettings } from "./reconstruct.ts";
-import type { VoiFit } from "./voi/voiest.ts";
+import type { FitChoices } from "./study.ts";
+import type { VoiFit } from "./voi/align.ts";
+import type { Alternative, Alternatives } from "./voi/lesion-estimate.ts";
 
 export interface TissueResult {
   /** 0 for an unlabelled part. */
@@ -15,25 +20,34 @@ export interface TissueResult {
   standardError: number;
 }
 
-export interface LesionResult extends ImageMeasures {
-  label: number;
-  name: string;
-  volumeMl: number;
-  centreMm: Vec3;
-  concentration: number;
-  standardError: number;
-  interval95: [number, number];
+export interface Amount extends Alternative {
   /** Null where results are in counts. */
   activityMBq: number | null;
+}
+
+export interface LesionResult extends Amount, ImageMeasures {
+  label: number;
+  name: string;
+  /** Of the outline as it was given. */
+  centreMm: Vec3;
+  /** From counting noise, including that of the background and the shift. */
+  standardError: number;
+  interval95: [number, number];
   /** By body weight, in g/mL. Absent unless the dose, its time and the weight are known. */
   suv?: number;
   /** How far the fit moved the outline, in LPS. */
   shiftMm: Vec3;
+  /** Absent where the position was held. */
+  shiftErrorMm?: Vec3;
+  /** Errors that the interval does not cover. */
+  alternatives?: Alternatives<Amount>;
+  /** χ² about the fit over what Poisson noise would make it. */
+  reducedChiSquare?: number;
   /** Everything that was fitted in this lesion's VOI, itself included. */
   tissues: TissueResult[];
 }
 
-export interface QuantifySettings extends ReconstructSettings {
+export interface QuantifySettings extends ReconstructSettings, Required<FitChoices> {
   method: "voiest";
   lesions: number[];
 }
@@ -43,34 +57,66 @@ export interface SpectResults extends ResultsHeader<QuantifySettings> {
   unit: SpectUnit;
   /** The moment that activity refers to, where it is known. */
   referenceTime?: string;
+  /** How far the CT or attenuation map was moved to fit the projections, in LPS. */
+  attenuationShiftMm: Vec3;
   lesions: LesionResult[];
 }
 
 const NORMAL_QUANTILE_975 = 1.959964;
 
-export function lesionResult(
-  { voi, tissues }: VoiFit,
-  order: number,
+function lesionResult(
+  lesion: Lesion,
+  fit: VoiFit,
   measures: ImageMeasures,
   { unit, suvPerUnit }: Calibration,
 ): LesionResult {
-  const { label, name, volumeMl, centreMm } = voi.lesions[order];
-  const { concentration, standardError } = tissues[order];
+  const { label, name, volumeMl, centreMm } = lesion;
+  const { concentration, standardError, alternatives } =
+    fit.estimates[fit.voi.lesions.findIndex((other) => other.label === label)];
+  const amountOf = ({ concentration, volumeMl }: Alternative): Amount => ({
+    concentration,
+    volumeMl,
+    activityMBq: unit === "kBq/mL" ? (concentration * volumeMl) / 1000 : null,
+  });
+  const halfWidth = NORMAL_QUANTILE_975 * standardError;
   return {
     label,
     name,
-    volumeMl,
     centreMm,
-    concentration,
+    ...amountOf({ concentration, volumeMl }),
     standardError,
-    interval95: [
-      concentration - NORMAL_QUANTILE_975 * standardError,
-      concentration + NORMAL_QUANTILE_975 * standardError,
-    ],
-    activityMBq: unit === "kBq/mL" ? (concentration * volumeMl) / 1000 : null,
+    interval95: [concentration - halfWidth, concentration + halfWidth],
     suv: suvPerUnit && suvPerUnit * concentration,
     ...measures,
-    shiftMm: [0, 0, 0],
-    tissues: tissues.map(({ fractions: _, ...tissue }) => tissue),
+    shiftMm: fit.shiftMm,
+    shiftErrorMm: fit.shiftErrorMm,
+    alternatives: Object.fromEntries(
+      Object.entries(alternatives).map(([change, value]) => [change, amountOf(value)]),
+    ) as Alternatives<Amount>,
+    reducedChiSquare: fit.dispersion,
+    tissues: fit.tissues.map(({ fractions: _, ...tissue }) => tissue),
   };
+}
+
+export function fitOfLabel(fits: VoiFit[], label: number): VoiFit {
+  return fits.find(({ voi }) => voi.lesions.some((lesion) => lesion.label === label)) as VoiFit;
+}
+
+/** The image is measured where the fit put each outline, so that the two can be compared. */
+export function lesionResults(
+  outlines: Outlines,
+  fits: VoiFit[],
+  image: Volume,
+  { geometry, calibration }: Acquisition,
+): LesionResult[] {
+  return outlines.lesions.map((lesion) => {
+    const fit = fitOfLabel(fits, lesion.label);
+    const measures = imageMeasures(
+      image,
+      imageGrid(geometry),
+      shiftLesion(lesion, fit.shiftMm),
+      shiftOutlines(outlines, fit.shiftMm),
+    );
+    return lesionResult(lesion, fit, measures, calibration);
+  });
 }

@@ -1,9 +1,10 @@
 import { smoothInPlace } from "../compute/smooth.ts";
 import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
+import { total } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { GUARD_SLICES, type Layout } from "./layout.ts";
 import type { MonteCarloProjector, Sampling } from "./monte-carlo/projector.ts";
-import { type Osem, total } from "./osem.ts";
+import type { Osem } from "./osem.ts";
 import type { ScatterModel } from "./scatter.ts";
 
 /** Rough estimates get the first reconstruction started. */

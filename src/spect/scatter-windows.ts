@@ -1,10 +1,10 @@
 import { smoothInPlace } from "../compute/smooth.ts";
 import { withWorkspace } from "../compute/workspace.ts";
+import { total } from "../core/arrays.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import type { EnergyWindow, ProjectionGeometry } from "../core/projections.ts";
 import { FWHM_PER_SIGMA } from "../core/units.ts";
 import { type ChosenWindows, describeWindow, windowWidthKeV } from "./energy-windows.ts";
-import { total } from "./osem.ts";
 import type { ReconstructOptions, ScatterMethod } from "./study.ts";
 
 /** Scatter has little detail finer than this, and narrow windows are noisy. */

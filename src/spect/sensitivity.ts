@@ -1,4 +1,5 @@
 import { cross, sum } from "d3-array";
+import { total } from "../core/arrays.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
@@ -9,7 +10,6 @@ import { SECONDS_PER_HOUR } from "../core/units.ts";
 import { checkCamera } from "../formats/camera-file.ts";
 import { hoursBetween, requireIsoTime } from "../formats/local-time.ts";
 import { type Sphere, sphereFractions, sphereVolumeMl } from "../phantoms/sphere.ts";
-import { total } from "./osem.ts";
 import { reconstructSpect } from "./reconstruct.ts";
 import type { ReconstructOptions, SpectStudy } from "./study.ts";
 

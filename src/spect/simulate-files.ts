@@ -1,3 +1,4 @@
+import { total } from "../core/arrays.ts";
 import { voxelVolumeMl } from "../core/grid.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
 import { encodeInterfileProjections } from "../formats/interfile/write-projections.ts";
@@ -5,7 +6,6 @@ import { encodeNiftiGz } from "../formats/nifti.ts";
 import { encodeJson } from "../formats/results-files.ts";
 import { sphereVolumeMl } from "../phantoms/sphere.ts";
 import { BODY_LABEL, FIRST_LESION_LABEL, torsoLabels } from "../phantoms/torso.ts";
-import { total } from "./osem.ts";
 import type { SimulatedSpect } from "./simulate.ts";
 
 function truthOf({ torso, noisefree, noisy, parts, camera, activity }: SimulatedSpect, seed: number): unknown {

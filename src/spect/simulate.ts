@@ -1,6 +1,7 @@
 import { range } from "d3-array";
 import { addPoissonNoise } from "../compute/noise.ts";
 import { withWorkspace } from "../compute/workspace.ts";
+import { total } from "../core/arrays.ts";
 import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../core/errors.ts";
@@ -15,7 +16,6 @@ import {
   vec3,
   voxelVolumeMl,
 } from "../core/grid.ts";
-
 import type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
 import { averageOnto } from "../core/resample.ts";
 import type { Sphere } from "../phantoms/sphere.ts";
@@ -23,7 +23,6 @@ import { type TorsoOptions, torsoActivity, torsoBody, torsoSpheres } from "../ph
 import { attenuationConverter, USUAL_PHOTOPEAK_KEV } from "./attenuation.ts";
 import { createLayout, guardedGrid, imageGrid, packImage, unpackProjections } from "./layout.ts";
 import { reachTowardsDetectorMm } from "./orbit-check.ts";
-import { total } from "./osem.ts";
 import { analyticProjector } from "./projector.ts";
 import { cameraResponse } from "./response.ts";
 import { type MonteCarloSimulateOptions, monteCarloRates } from "./simulate-monte-carlo.ts";

@@ -45,3 +45,14 @@ export interface ReconstructOptions extends RunOptions {
   /** From injection to the start of the scan. Default: from the scan's own times. */
   hoursSinceInjection?: number;
 }
+
+/** The SPECT paper's own method is `{ background: "uniform", isPositionFixed: true }`. */
+export interface FitChoices {
+  /**
+   * "adaptive", the default, splits what is unlabelled by the CT and lets uptake vary smoothly where the counts show
+   * that it does. "uniform" gives each label, and the unlabelled rest, one concentration.
+   */
+  background?: "adaptive" | "uniform";
+  /** Leaves the outlines and the attenuation map where they are. Default: they are aligned to the projections. */
+  isPositionFixed?: boolean;
+}

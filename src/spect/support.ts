@@ -1,9 +1,10 @@
 // Which positions in a slice may hold activity. Leaving out the air around the patient makes projection three times
 // as fast. Neither source is enough alone: a CT often cuts off the arms, and a cold part of the body gives no counts.
+
+import { total } from "../core/arrays.ts";
 import type { Volume } from "../core/grid.ts";
 import type { ProjectionGeometry } from "../core/projections.ts";
 import { RADIANS_PER_DEGREE } from "../core/units.ts";
-import { total } from "./osem.ts";
 
 /** Projections are judged in this many slabs along the axis, one bit each, so a short source is not diluted. */
 const SLAB_COUNT = 16;

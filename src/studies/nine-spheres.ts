@@ -1,8 +1,8 @@
 // The SPECT paper's section 2.5 and Table 1: nine spheres with scatter, under each way of correcting for it.
 import { deviation, mean, range } from "d3-array";
+import { total } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
 import type { ProjectionScan } from "../core/projections.ts";
-import { total } from "../spect/osem.ts";
 import { sphereOutlines } from "../spect/outlines.ts";
 import { type QuantifyOptions, quantifySpect } from "../spect/quantify.ts";
 import { type SimulatedSpect, type SimulateOptions, simulateSpect, withNoise } from "../spect/simulate.ts";
@@ -99,6 +99,8 @@ export async function nineSphereStudy(options: NineSphereOptions = {}): Promise<
       onProgress?.(`Fitting: ${correction}`, run / (realisations + 1));
       const counted = run === 0 ? scan : await withNoise(scan, seed + run, threads);
       const { results } = await quantifySpect({ scan: counted, camera, attenuation: { mu } }, outlines, {
+        background: "uniform",
+        isPositionFixed: true,
         ...fitOptions,
         seed: seed + run,
         threads,

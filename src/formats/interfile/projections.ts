@@ -22,11 +22,11 @@ function angleConvention(header: InterfileHeader): AngleConvention {
   const format = header.text("number format") ?? "";
   const isStir =
     /\.hs$/i.test(header.name) ||
-    /^float$/i.test(format) ||
     /stir/i.test(header.text("version of keys") ?? "") ||
     header.text("radii") !== undefined;
   if (header.isSimind && !isStir) return { angleZero: "anterior", isAngleZeroCertain: true };
-  return { angleZero: isStir ? "posterior" : "anterior", isAngleZeroCertain: false };
+  // The standard has no "float", which STIR writes, but so do others.
+  return { angleZero: isStir || /^float$/i.test(format) ? "posterior" : "anterior", isAngleZeroCertain: isStir };
 }
 
 function headLayout(header: InterfileHeader): { heads: number; viewsPerHead: number } {

@@ -1,7 +1,7 @@
 import { least } from "d3-array";
+import { total } from "../../core/arrays.ts";
 import { InputError, requireIntegerInRange } from "../../core/errors.ts";
 import { requireRadionuclide } from "../../core/radionuclides.ts";
-import { total } from "../osem.ts";
 import { emissionLines, MONTE_CARLO_RADIONUCLIDES, STRONG_LINE_PER_DECAY } from "./emission-lines.ts";
 import type { WindowKeV } from "./head.ts";
 

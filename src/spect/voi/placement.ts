@@ -1,4 +1,5 @@
 import { max, min, range } from "d3-array";
+import { weightedMean } from "../../core/arrays.ts";
 import { InputError } from "../../core/errors.ts";
 import {
   type Box,
@@ -12,6 +13,7 @@ import {
   voxelCount,
   voxelSizeMm,
 } from "../../core/grid.ts";
+import type { ProjectionGeometry } from "../../core/projections.ts";
 import type { Acquisition } from "../acquisition.ts";
 import { imageGrid, type Layout } from "../layout.ts";
 import type { Lesion, Outlines } from "../outlines.ts";
@@ -30,6 +32,8 @@ export interface Voi {
   distanceMm: Float32Array;
   /** 1 within the margin, wherever the model allows activity. */
   mask: Float32Array;
+  /** Of each voxel of the box, for the labels that reach it. */
+  labelFractions: Map<number, Float32Array>;
 }
 
 /** Any nearer, and the lesion's blur in the reconstruction crosses the VOI's edge and biases it low. */
@@ -54,8 +58,9 @@ function holdsPoint(grid: Grid, pointMm: Vec3): boolean {
   );
 }
 
-/** Refuses lesions that the scan or the CT did not see, and warns of those that the detector's edge cuts. */
-export function checkLesions(lesions: Lesion[], { geometry, anatomy, warnings }: Acquisition): void {
+/** Refuses lesions that the scan or the CT did not see, and returns warnings of those that the detector's edge cuts. */
+export function checkLesions(lesions: Lesion[], { geometry, anatomy }: Acquisition): string[] {
+  const warnings: string[] = [];
   const field = imageGrid(geometry);
   for (const lesion of lesions) {
     if (!holdsPoint(field, lesion.centreMm)) {
@@ -78,9 +83,13 @@ export function checkLesions(lesions: Lesion[], { geometry, anatomy, warnings }:
       );
     }
   }
+  return warnings;
 }
 
-function groupLesions(lesions: Lesion[], fwhmOf: (lesion: Lesion) => number): Lesion[][] {
+/** Each lesion by itself, or with those that are too close to fit apart. */
+export function groupLesions(lesions: Lesion[], geometry: ProjectionGeometry, response: Response): Lesion[][] {
+  const fwhms = new Map(lesions.map((lesion) => [lesion, systemFwhmMm(response, geometry, lesion.centreMm)]));
+  const fwhmOf = (lesion: Lesion): number => fwhms.get(lesion) as number;
   const areClose = (a: Lesion, b: Lesion): boolean =>
     Math.hypot(...vec3((axis) => Math.max(0, a.lowMm[axis] - b.highMm[axis], b.lowMm[axis] - a.highMm[axis]))) <
     TOGETHER_WITHIN_FWHMS * Math.max(fwhmOf(a), fwhmOf(b));
@@ -142,7 +151,8 @@ function distancesFrom(fractions: Float32Array[], grid: Grid, reachMm: number): 
   return distanceMm;
 }
 
-function placeVoi(lesions: Lesion[], fwhmMm: number, outlines: Outlines, layout: Layout): Voi {
+export function placeVoi(lesions: Lesion[], outlines: Outlines, layout: Layout, response: Response): Voi {
+  const fwhmMm = max(lesions, ({ centreMm }) => systemFwhmMm(response, layout.geometry, centreMm)) as number;
   const marginMm = Math.max(MARGIN_FWHMS * fwhmMm, 2 * Math.max(...voxelSizeMm(layout.grid)));
   const box = boxAround(layout.grid, lesions, marginMm);
   const grid = subGrid(layout.grid, box);
@@ -156,24 +166,17 @@ function placeVoi(lesions: Lesion[], fwhmMm: number, outlines: Outlines, layout:
       (box.start[1] + (Math.floor(index / width) % depth)) * layout.geometry.bins + box.start[0] + (index % width);
     return Number(distance <= reachMm && layout.columnAt[position] >= 0);
   });
-  for (const [order, fraction] of own.entries()) {
-    const inside = fraction.reduce((sum, value, index) => sum + value * mask[index], 0);
-    if (!(inside > 0.9 * fraction.reduce((sum, value) => sum + value))) {
+  return { lesions, fwhmMm, marginMm, box, grid, distanceMm, mask, labelFractions: all };
+}
+
+/** Refuses a lesion that lies where the model allows no activity. */
+export function checkInsideBody({ lesions, labelFractions, mask }: Voi): void {
+  for (const lesion of lesions) {
+    const fractions = labelFractions.get(lesion.label);
+    if (!(fractions && weightedMean(mask, fractions) > 0.5)) {
       throw new InputError(
-        `The lesion ${describe(lesions[order])} lies outside the body, where there is neither tissue nor activity. Coordinates are LPS, not RAS.`,
+        `The lesion ${describe(lesion)} lies outside the body, where there is neither tissue nor activity. Coordinates are LPS, not RAS.`,
       );
     }
   }
-  return { lesions, fwhmMm, marginMm, box, grid, distanceMm, mask };
-}
-
-/** One VOI for each lesion, or for each cluster of lesions that are too close to fit apart. */
-export function placeVois(outlines: Outlines, layout: Layout, response: Response): Voi[] {
-  const fwhms = new Map(
-    outlines.lesions.map((lesion) => [lesion, systemFwhmMm(response, layout.geometry, lesion.centreMm)]),
-  );
-  const fwhmOf = (lesion: Lesion): number => fwhms.get(lesion) as number;
-  return groupLesions(outlines.lesions, fwhmOf).map((group) =>
-    placeVoi(group, max(group, fwhmOf) as number, outlines, layout),
-  );
 }

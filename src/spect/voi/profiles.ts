@@ -1,5 +1,6 @@
 import { range } from "d3-array";
 import { invertAffine, transformPoint, type Vec3 } from "../../core/grid.ts";
+import { GUARD_SLICES } from "../layout.ts";
 import { locateInView } from "../response.ts";
 import { type FitData, type Template, templateInView } from "./patch-fit.ts";
 
@@ -42,7 +43,10 @@ export function lesionProfiles(
   const binOffsets = (reach: number): number[] =>
     range(-Math.min(reach, ...centreBins), Math.min(reach, bins - 1 - Math.max(...centreBins)) + 1);
   const rowOffsets = (reach: number): number[] =>
-    range(-Math.min(reach, centreRow), Math.min(reach, rows - 1 - centreRow) + 1);
+    range(-Math.min(reach, centreRow), Math.min(reach, rows - 1 - centreRow) + 1).filter((offset) => {
+      const detectorRow = firstRow + centreRow + offset - GUARD_SLICES;
+      return detectorRow >= 0 && detectorRow < geometry.rows;
+    });
 
   const profile = (along: number[], across: number[], isAxial: boolean): Profile => {
     const [measured, fitted, withoutLesion] = range(3).map(() => along.map(() => 0));

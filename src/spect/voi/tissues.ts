@@ -1,9 +1,11 @@
-import { voxelVolumeMl } from "../../core/grid.ts";
-import { total } from "../osem.ts";
+import { total } from "../../core/arrays.ts";
+import { refineGrid, type Volume, type VoxelArray, voxelVolumeMl } from "../../core/grid.ts";
+import { averageOnto } from "../../core/resample.ts";
+import type { Acquisition } from "../acquisition.ts";
 import type { Outlines } from "../outlines.ts";
 import type { Voi } from "./placement.ts";
 
-/** A part of a VOI with one concentration. Label 0 is the unlabelled part. */
+/** A part of a VOI with one concentration. Label 0 is an unlabelled part. */
 export interface Tissue {
   label: number;
   name: string;
@@ -17,36 +19,85 @@ export interface Tissue {
 const SLIVER_BELOW = 0.5;
 /** A smaller piece is left out even beside the lesion. */
 const SPECK_BELOW = 0.01;
+/** From the lightest class up: µ relative to water over which a voxel passes from this class to the next. */
+const CT_CLASSES: { name: string; upTo?: [number, number] }[] = [
+  { name: "air", upTo: [0, 0.15] },
+  { name: "lung", upTo: [0.35, 0.85] },
+  { name: "soft tissue", upTo: [1.15, 1.45] },
+  { name: "bone" },
+];
 
-/** The VOI's lesions in order, then its other labels and its background. Slivers are left to the reconstruction. */
-export function voiTissues(voi: Voi, outlines: Outlines): Tissue[] {
-  const { grid, mask, distanceMm, lesions } = voi;
-  const byLabel = outlines.fractions(grid);
-  const background = mask.slice();
-  for (const fractions of byLabel.values()) {
+/**
+ * Shares the unlabelled part among the CT's classes, lightest first. Whatever labels took is thereby taken from the
+ * densest, so a lung nodule's own shadow does not become a tissue.
+ */
+function splitByCt(
+  unlabelled: Float32Array,
+  voi: Voi,
+  { anatomy, toMu, waterPerCm }: Acquisition,
+): [string, Float32Array][] {
+  // Averaging to half the voxel size first keeps edges, and smooths the CT's noise before it is classed.
+  const density = averageOnto(anatomy as Volume<VoxelArray>, refineGrid(voi.grid, [2, 2, 2]), toMu);
+  const shared = new Float32Array(unlabelled.length);
+  return CT_CLASSES.map(({ name, upTo }) => {
+    const denser =
+      upTo &&
+      averageOnto(density, voi.grid, (value) =>
+        Math.min(1, Math.max(0, (value / waterPerCm - upTo[0]) / (upTo[1] - upTo[0]))),
+      ).data;
+    const fractions = unlabelled.map((free, index) =>
+      Math.max(0, Math.min(free, 1 - (denser?.[index] ?? 0)) - shared[index]),
+    );
+    for (let index = 0; index < shared.length; index++) shared[index] += fractions[index];
+    return [name, fractions];
+  });
+}
+
+/**
+ * The VOI's lesions in order, then its other labels, then its unlabelled part: whole, or split by the CT where
+ * `acquisition` is given and has one. Slivers are left to the reconstruction.
+ */
+export function voiTissues(voi: Voi, outlines: Outlines, acquisition?: Acquisition): Tissue[] {
+  const { grid, mask, distanceMm, lesions, labelFractions } = voi;
+  const tissueOf = (label: number, name: string, fractions: Float32Array): Tissue => ({
+    label,
+    name,
+    fractions,
+    volumeMl: total(fractions) * voxelVolumeMl(grid),
+  });
+  const lesionLabels = lesions.map(({ label }) => label);
+  const otherLabels = [...labelFractions.keys()].filter((label) => !lesionLabels.includes(label)).sort((a, b) => a - b);
+  const unlabelled = mask.slice();
+  const labelled = [...lesionLabels, ...otherLabels].map((label) => {
+    const fractions = labelFractions.get(label)?.slice() ?? new Float32Array(mask.length);
     for (let index = 0; index < mask.length; index++) {
       fractions[index] *= mask[index];
-      background[index] = Math.max(0, background[index] - fractions[index]);
+      unlabelled[index] = Math.max(0, unlabelled[index] - fractions[index]);
     }
-  }
-  byLabel.set(0, background);
-  const tissueOf = (label: number): Tissue => {
-    const fractions = byLabel.get(label) as Float32Array;
-    return {
-      label,
-      name: label === 0 ? "background" : outlines.nameOf(label),
-      fractions,
-      volumeMl: total(fractions) * voxelVolumeMl(grid),
-    };
-  };
+    return tissueOf(label, outlines.nameOf(label), fractions);
+  });
+
   const resolutionMl = voi.fwhmMm ** 3 / 1000;
   const isWorthFitting = ({ fractions, volumeMl }: Tissue): boolean =>
     volumeMl >= SLIVER_BELOW * resolutionMl ||
     (volumeMl >= SPECK_BELOW * resolutionMl &&
       fractions.some((fraction, index) => fraction > 0.01 && distanceMm[index] <= voi.marginMm / 2));
-  const labels = lesions.map(({ label }) => label);
-  const others = [...byLabel.keys()]
-    .filter((label) => !labels.includes(label))
-    .sort((a, b) => (a || Infinity) - (b || Infinity));
-  return [...labels.map(tissueOf), ...others.map(tissueOf).filter(isWorthFitting)];
+  const background = tissueOf(0, "background", unlabelled);
+  const parts =
+    acquisition?.anatomy && isWorthFitting(background)
+      ? splitByCt(unlabelled, voi, acquisition).map(([name, fractions]) => tissueOf(0, `unlabelled ${name}`, fractions))
+      : [background];
+  return [
+    ...labelled.slice(0, lesions.length),
+    ...[...labelled.slice(lesions.length), ...parts].filter(isWorthFitting),
+  ];
+}
+
+/** Σ weight · fractions over the tissues. */
+export function combine(tissues: Tissue[], weights: number[], length: number): Float32Array {
+  const image = new Float32Array(length);
+  for (const [order, { fractions }] of tissues.entries()) {
+    for (let index = 0; index < length; index++) image[index] += weights[order] * fractions[index];
+  }
+  return image;
 }

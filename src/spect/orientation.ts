@@ -1,0 +1,73 @@
+// A flipped study reconstructs to a plausible image with wrong numbers. Only the attenuation map can expose it.
+import { least } from "d3-array";
+import { InputError } from "../core/errors.ts";
+import type { Vec3 } from "../core/grid.ts";
+import { type Acquisition, prepareAcquisition } from "./acquisition.ts";
+import { attenuationMisfits, fitsClearlyBetter, flipAbout } from "./consistency.ts";
+import type { ReconstructOptions, SpectStudy } from "./study.ts";
+
+const PIXEL_MM = 12;
+const AS_GIVEN: Vec3 = [1, 1, 1];
+const FLIPS: { signs: Vec3; name: string }[] = [
+  { signs: [-1, -1, 1], name: "turned by 180°" },
+  { signs: [-1, 1, 1], name: "mirrored left to right" },
+  { signs: [1, -1, 1], name: "mirrored front to back" },
+  { signs: [1, 1, -1], name: "mirrored head to foot" },
+];
+const [TURN] = FLIPS;
+
+interface Verdict {
+  /** The flip of the attenuation map that the projections clearly prefer. */
+  flip?: (typeof FLIPS)[number];
+  /** The projections clearly prefer the map as it is to the map turned by 180°. */
+  isTurnRuledOut: boolean;
+}
+
+async function compareFlips(acquisition: Acquisition, threads?: number): Promise<Verdict> {
+  if (!acquisition.anatomy) return { isTurnRuledOut: false };
+  const flips = acquisition.scan.isGeometryUnchecked ? FLIPS : [TURN];
+  const moves = [AS_GIVEN, ...flips.map(({ signs }) => signs)].map((signs) => flipAbout(acquisition.geometry, signs));
+  const [asGiven, ...flipped] = await attenuationMisfits(acquisition, moves, PIXEL_MM, threads);
+  const best = least(flipped, ({ chiSquare }) => chiSquare) ?? asGiven;
+  return {
+    flip: fitsClearlyBetter(best, asGiven) ? flips[flipped.indexOf(best)] : undefined,
+    isTurnRuledOut: fitsClearlyBetter(asGiven, flipped[0]),
+  };
+}
+
+/** The study checked against its attenuation map, with Interfile's angle 0 settled by the data where nobody stated it. */
+export async function orientedAcquisition(study: SpectStudy, options: ReconstructOptions): Promise<Acquisition> {
+  const acquisition = await prepareAcquisition(study, options);
+  const { scan, camera, warnings } = acquisition;
+  const { flip, isTurnRuledOut } = await compareFlips(acquisition, options.threads);
+  const isOpen = scan.angleZero && !camera.angleZero;
+  if (isOpen && flip === TURN) {
+    const angleZero = scan.angleZero === "posterior" ? "anterior" : "posterior";
+    const turned = await prepareAcquisition({ ...study, camera: { ...study.camera, angleZero } }, options);
+    turned.warnings.push(
+      `The header suggests that angle 0 is ${scan.angleZero}, but the projections fit the attenuation map only if it is ` +
+        `${angleZero}, which was used. State it as the camera's angleZero.`,
+    );
+    return turned;
+  }
+  if (isOpen && scan.isAngleZeroCertain === false && !isTurnRuledOut) {
+    throw new InputError(
+      "Interfile writers disagree on where angle 0 is, and neither this header nor the attenuation map settles it. " +
+        'Give the camera\'s angleZero, or --angle-zero: "posterior" as in STIR and DICOM, or "anterior" as in the standard.',
+    );
+  }
+  if (flip) {
+    const suspect = scan.angleZero && flip === TURN ? "the camera's angleZero" : "the angles and the CT's orientation";
+    warnings.push(
+      `The projections disagree with the attenuation map: they fit it better ${flip.name}. Do not use these results ` +
+        `before checking ${suspect}.`,
+    );
+  } else if (scan.isGeometryUnchecked) {
+    warnings.push(
+      "This kind of file's geometry was never checked on a real one. " +
+        (isTurnRuledOut ? "It agrees with the attenuation map, but look" : "Look") +
+        " at the image on the CT before using the numbers.",
+    );
+  }
+  return acquisition;
+}
