@@ -85,6 +85,13 @@ export function addSpectCommands(spect: Command): void {
         .conflicts(["labels", "lesions", "sphere"]),
     )
     .optionsGroup("Fit:")
+    .addOption(
+      new Option("--method <method>", "fit the projections, or correct an image's means (default: voiest)").choices([
+        "voiest",
+        "pgtm",
+        "gtm",
+      ]),
+    )
     .option("--fixed-position", "do not align the outlines and the attenuation map to the projections")
     .addOption(
       new Option(

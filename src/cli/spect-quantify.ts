@@ -17,6 +17,7 @@ interface QuantifyArguments extends StudyArguments {
   sphere?: number[][];
   point?: number[][];
   fixedPosition?: boolean;
+  method?: FitChoices["method"];
   background?: FitChoices["background"];
 }
 
@@ -38,6 +39,7 @@ export async function runQuantify(path: string, stated: QuantifyArguments): Prom
   const outlines = clicked?.outlines ?? (await readOutlines(stated, inputs));
   const quantification = await quantifySpect(study, outlines, {
     ...reconstructOptions(stated),
+    method: stated.method,
     background: stated.background,
     isPositionFixed: stated.fixedPosition,
   });

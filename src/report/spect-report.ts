@@ -4,8 +4,7 @@ import type { OutputFiles } from "../formats/input-file.ts";
 import { encodeNiftiGz } from "../formats/nifti.ts";
 import { encodeJson, encodeTsv } from "../formats/results-files.ts";
 import type { SpectQuantification } from "../spect/quantify.ts";
-import { fitOfLabel, type LesionResult, type SpectResults } from "../spect/results.ts";
-import type { VoiFit } from "../spect/voi/align.ts";
+import { fitOfLabel, type LesionFit, type LesionResult, type SpectResults } from "../spect/results.ts";
 import type { Alternatives } from "../spect/voi/lesion-estimate.ts";
 import type { Profile } from "../spect/voi/profiles.ts";
 import { chart } from "./chart.ts";
@@ -82,7 +81,7 @@ function profileChart({ offsetsMm: x, measured, fitted, withoutLesion }: Profile
   });
 }
 
-function lesionSection({ results, image, mu }: SpectQuantification, fit: VoiFit, order: number): Markup {
+function lesionSection({ results, image, mu }: SpectQuantification, fit: LesionFit, order: number): Markup {
   const { voi, tissues, profiles } = fit;
   const lesion = results.lesions.find(({ label }) => label === voi.lesions[order].label) as LesionResult;
   const onVoi = (data: Float32Array): Volume => ({ ...voi.grid, data });
@@ -116,7 +115,7 @@ function lesionSection({ results, image, mu }: SpectQuantification, fit: VoiFit,
   return html`<h2>${lesion.name}</h2>
 <p class="note">Centre (${triple(lesion.centreMm)}) mm LPS${
     lesion.shiftErrorMm && `, moved by (${triple(lesion.shiftMm)}) ± (${triple(lesion.shiftErrorMm)}) mm`
-  }. System resolution ${voi.fwhmMm.toFixed(1)} mm FWHM; χ² per bin ${fit.dispersion.toFixed(2)}. The outline is solid blue and the VOI dashed green.</p>
+  }. System resolution ${voi.fwhmMm.toFixed(1)} mm FWHM${fit.dispersion !== undefined && `; χ² per bin ${fit.dispersion.toFixed(2)}`}. The outline is solid blue and the VOI dashed green.</p>
 ${figures([
   figure(
     slicePicture(image, { ...common, plane: "axial", centreMm: middleMm, widthMm: wholeMm, heightMm: wholeMm }),
@@ -125,8 +124,8 @@ ${figures([
   (["axial", "coronal", "sagittal"] as const).map(closeUp),
 ])}
 ${figures([
-  profileChart(profiles[order].transaxial, "Across the detector"),
-  profileChart(profiles[order].axial, "Towards the head"),
+  profiles && profileChart(profiles[order].transaxial, "Across the detector"),
+  profiles && profileChart(profiles[order].axial, "Towards the head"),
   html`<div>${table(["In the VOI", "mL", results.unit, "±"], rows)}</div>`,
 ])}`;
 }
@@ -149,7 +148,7 @@ export function spectReport(quantification: SpectQuantification): string {
     results,
     html`${table(columns, rows)}
 <p class="note">Activity refers to ${moment}${results.referenceTime && `, ${results.referenceTime.replace("T", " ")}`}.
-OSEM with ${settings.iterations} iterations of ${settings.subsets} subsets; scatter: ${settings.scatter}.
+Method: ${settings.method}. OSEM with ${settings.iterations} iterations of ${settings.subsets} subsets; scatter: ${settings.scatter}.
 ${Math.hypot(...results.attenuationShiftMm) > 0 && `The CT was off: the attenuation map was moved by (${triple(results.attenuationShiftMm)}) mm LPS.`}
 The image mean and peak (eight central voxels) are not corrected for blur. The interval covers counting noise only,
 not errors in the outline, the camera's resolution or its calibration.</p>

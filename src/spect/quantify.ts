@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.ts";
 import type { Vec3, Volume } from "../core/grid.ts";
 import { resultsHeader } from "../core/results.ts";
 import { type Acquisition, withAnatomyMoved } from "./acquisition.ts";
+import { fitByGtm } from "./gtm/estimate.ts";
 import { orientedAcquisition } from "./orientation.ts";
 import type { Outlines } from "./outlines.ts";
 import {
@@ -14,7 +15,7 @@ import {
 } from "./reconstruct.ts";
 import { commonShift, isAnatomyShifted } from "./registration.ts";
 import type { Response } from "./response.ts";
-import { lesionResults, type QuantifySettings, type SpectResults } from "./results.ts";
+import { type LesionFit, lesionResults, type QuantifySettings, type SpectResults } from "./results.ts";
 import type { FitChoices, ReconstructOptions, SpectStudy } from "./study.ts";
 import { type FitOptions, fitLesions, type VoiFit } from "./voi/align.ts";
 import { fitWarnings } from "./voi/goodness.ts";
@@ -28,7 +29,7 @@ export interface SpectQuantification {
   image: Volume;
   /** In 1/cm. */
   mu: Volume;
-  fits: VoiFit[];
+  fits: LesionFit[];
 }
 
 /** A study that is reconstructed once and then fitted to any outlines, as an editor needs. */
@@ -111,20 +112,24 @@ async function analyse(
   }
 
   async function quantify(outlines: Outlines, choices: FitChoices = {}): Promise<SpectQuantification> {
-    const { background = "adaptive", isPositionFixed = false } = choices;
+    const { method = "voiest", background = "adaptive", isPositionFixed = false } = choices;
     const outlineWarnings = checkLesions(outlines.lesions, acquisition);
     const fitOptions = { isAdaptive: background === "adaptive", isFixed: isPositionFixed };
     let fits = await fitAll(asGiven.data, outlines, fitOptions, options);
     const expectedShiftMm = commonShift(fits);
     const moved = expectedShiftMm && (await withMovedMap(expectedShiftMm));
-    const { data, image } = moved ?? asGiven;
+    const { reconstruction, data, image } = moved ?? asGiven;
     // One lesion's shift says nothing new about itself, unless the map has moved.
     if (moved || (expectedShiftMm && fits.length > 1))
       fits = await fitAll(data, outlines, { ...fitOptions, expectedShiftMm }, options);
+    const solved =
+      method === "voiest"
+        ? fits
+        : await fitByGtm(reconstruction, data, outlines, fits, { ...options, ...fitOptions, method });
 
     const used: QuantifySettings = {
       ...settings,
-      method: "voiest",
+      method,
       background,
       isPositionFixed,
       lesions: outlines.lesions.map(({ label }) => label),
@@ -134,9 +139,9 @@ async function analyse(
       unit,
       referenceTime,
       attenuationShiftMm: moved ? expectedShiftMm : [0, 0, 0],
-      lesions: lesionResults(outlines, fits, image, acquisition),
+      lesions: lesionResults(outlines, solved, image, acquisition),
     };
-    return { results, image, mu: data.acquisition.mu, fits };
+    return { results, image, mu: data.acquisition.mu, fits: solved };
   }
 
   return {

@@ -2,6 +2,7 @@ import type { Vec3, Volume } from "../core/grid.ts";
 import type { ResultsHeader } from "../core/results.ts";
 import type { Acquisition } from "./acquisition.ts";
 import type { Calibration, SpectUnit } from "./calibration.ts";
+import type { GtmFit } from "./gtm/estimate.ts";
 import { type ImageMeasures, imageMeasures } from "./image-measures.ts";
 import { imageGrid } from "./layout.ts";
 import { type Lesion, type Outlines, shiftLesion, shiftOutlines } from "./outlines.ts";
@@ -39,7 +40,7 @@ export interface LesionResult extends Amount, ImageMeasures {
   shiftMm: Vec3;
   /** Absent where the position was held. */
   shiftErrorMm?: Vec3;
-  /** Errors that the interval does not cover. */
+  /** Errors that the interval does not cover. This and χ² come from VOIest only. */
   alternatives?: Alternatives<Amount>;
   /** χ² about the fit over what Poisson noise would make it. */
   reducedChiSquare?: number;
@@ -48,7 +49,6 @@ export interface LesionResult extends Amount, ImageMeasures {
 }
 
 export interface QuantifySettings extends ReconstructSettings, Required<FitChoices> {
-  method: "voiest";
   lesions: number[];
 }
 
@@ -62,23 +62,27 @@ export interface SpectResults extends ResultsHeader<QuantifySettings> {
   lesions: LesionResult[];
 }
 
+/** What either kind of method finds in one VOI. */
+export type LesionFit = (VoiFit | GtmFit) & Partial<VoiFit & GtmFit>;
+
 const NORMAL_QUANTILE_975 = 1.959964;
 
 function lesionResult(
   lesion: Lesion,
-  fit: VoiFit,
+  fit: LesionFit,
   measures: ImageMeasures,
   { unit, suvPerUnit }: Calibration,
 ): LesionResult {
   const { label, name, volumeMl, centreMm } = lesion;
-  const { concentration, standardError, alternatives } =
-    fit.estimates[fit.voi.lesions.findIndex((other) => other.label === label)];
+  const order = fit.voi.lesions.findIndex((other) => other.label === label);
+  const { concentration, standardError } = fit.estimates?.[order] ?? fit.tissues[order];
+  const alternatives = fit.estimates?.[order].alternatives;
   const amountOf = ({ concentration, volumeMl }: Alternative): Amount => ({
     concentration,
     volumeMl,
     activityMBq: unit === "kBq/mL" ? (concentration * volumeMl) / 1000 : null,
   });
-  const halfWidth = NORMAL_QUANTILE_975 * standardError;
+  const halfWidth = (fit.quantile975 ?? NORMAL_QUANTILE_975) * standardError;
   return {
     label,
     name,
@@ -90,22 +94,24 @@ function lesionResult(
     ...measures,
     shiftMm: fit.shiftMm,
     shiftErrorMm: fit.shiftErrorMm,
-    alternatives: Object.fromEntries(
-      Object.entries(alternatives).map(([change, value]) => [change, amountOf(value)]),
-    ) as Alternatives<Amount>,
+    alternatives:
+      alternatives &&
+      (Object.fromEntries(
+        Object.entries(alternatives).map(([change, value]) => [change, amountOf(value)]),
+      ) as Alternatives<Amount>),
     reducedChiSquare: fit.dispersion,
     tissues: fit.tissues.map(({ fractions: _, ...tissue }) => tissue),
   };
 }
 
-export function fitOfLabel(fits: VoiFit[], label: number): VoiFit {
-  return fits.find(({ voi }) => voi.lesions.some((lesion) => lesion.label === label)) as VoiFit;
+export function fitOfLabel(fits: LesionFit[], label: number): LesionFit {
+  return fits.find(({ voi }) => voi.lesions.some((lesion) => lesion.label === label)) as LesionFit;
 }
 
 /** The image is measured where the fit put each outline, so that the two can be compared. */
 export function lesionResults(
   outlines: Outlines,
-  fits: VoiFit[],
+  fits: LesionFit[],
   image: Volume,
   { geometry, calibration }: Acquisition,
 ): LesionResult[] {

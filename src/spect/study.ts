@@ -48,6 +48,8 @@ export interface ReconstructOptions extends RunOptions {
 
 /** The SPECT paper's own method is `{ background: "uniform", isPositionFixed: true }`. */
 export interface FitChoices {
+  /** "voiest", the default, fits the projections. "pgtm" and "gtm" correct an image's regional means. */
+  method?: "voiest" | "pgtm" | "gtm";
   /**
    * "adaptive", the default, splits what is unlabelled by the CT and lets uptake vary smoothly where the counts show
    * that it does. "uniform" gives each label, and the unlabelled rest, one concentration.
