@@ -34,6 +34,7 @@ export { type Labels, readLabels, readMask } from "./formats/labels.ts";
 export { encodeNifti, encodeNiftiGz, openNifti } from "./formats/nifti.ts";
 export { readProjectionBeds, readProjections } from "./formats/projections.ts";
 export { readRegionCurves } from "./formats/region-table.ts";
+export { readStudyCt, readStudyLabels } from "./formats/study-folder.ts";
 export { readTimePoint, type TimePoint } from "./formats/time-point.ts";
 export { readVolume } from "./formats/volume.ts";
 export { encodeImage } from "./formats/write-image.ts";
@@ -57,6 +58,7 @@ export { kineticsFiles } from "./report/kinetics.ts";
 export { petFiles } from "./report/pet-files.ts";
 export { spectResultFiles } from "./report/spect-report.ts";
 export { timeCourseFiles } from "./report/time-course-report.ts";
+export { quantifySpectBeds, reconstructSpectBeds } from "./spect/beds.ts";
 export type { WindowCounts } from "./spect/monte-carlo/scene.ts";
 export { simulatedSensitivity, type TransportOptions, transportPhotons } from "./spect/monte-carlo/transport.ts";
 export { labelOutlines, type Outlines, sphereOutlines } from "./spect/outlines.ts";
@@ -73,6 +75,7 @@ export type { LesionResult, SpectResults } from "./spect/results.ts";
 export { type Assay, type CameraCalibration, calibrateCamera } from "./spect/sensitivity.ts";
 export { type SimulatedSpect, type SimulateOptions, simulateSpect } from "./spect/simulate.ts";
 export { simulatedSpectFiles } from "./spect/simulate-files.ts";
+export { type StatedFacts, withStatedFacts } from "./spect/stated-facts.ts";
 export type { Attenuation, FitChoices, ReconstructOptions, SpectStudy } from "./spect/study.ts";
 export {
   fitTimeCourse,

@@ -9,7 +9,7 @@ function repeated<Value>(parse: (text: string) => Value): (text: string, earlier
 export function addReconstructOptions(command: Command): Command {
   return command
     .argument("<projections>", "DICOM NM file or folder, or Interfile header")
-    .optionsGroup("Attenuation (one is needed):")
+    .optionsGroup("Attenuation (one is needed, unless the folder holds its CT):")
     .addOption(new Option("--mu <map>", "attenuation map, in 1/cm at the photopeak").conflicts(["ct", "attenuation"]))
     .addOption(new Option("--ct <ct>", "CT in Hounsfield units").conflicts("attenuation"))
     .option("--no-attenuation", "leave attenuation uncorrected")
@@ -40,7 +40,14 @@ export function addReconstructOptions(command: Command): Command {
     )
     .addOption(threadsOption())
     .optionsGroup("Facts that the files lack, or have wrong:")
-    .option("--radius <mm>", "from the axis to the collimator's face", parseNumber)
+    .option("--radius <mm>", "from the axis to the collimator's face: one, or a list with one for each view", (text) =>
+      text.split(",").map(parseNumber),
+    )
+    .option(
+      "--centre <X,Y,Z>",
+      "the rotation axis at the detector's middle, in patient LPS and mm",
+      parseNumbers("X,Y,Z"),
+    )
     .addOption(
       new Option("--angle-zero <side>", "where Interfile's angle 0 is (default: the camera's)").choices([
         "posterior",
@@ -50,6 +57,8 @@ export function addReconstructOptions(command: Command): Command {
     .option("--seconds-per-view <s>", "duration of one view", parseNumber)
     .option("--window-limits <low,high>", "of a scan's only energy window, in keV", parseNumbers("LOW,HIGH"))
     .option("--radionuclide <name>", "such as Lu-177; turns decay correction on")
+    .option("--scan-time <time>", "the scan's start on the scanner's clock, such as 2025-01-31T14:05")
+    .addOption(new Option("--injection-time <time>", "on the same clock").conflicts("hoursSinceInjection"))
     .option("--hours-since-injection <h>", "at the start of the scan", parseNumber)
     .option("--injected-mbq <MBq>", "activity at injection, for SUV", parseNumber)
     .option("--weight-kg <kg>", "body weight, for SUV", parseNumber)
@@ -60,7 +69,7 @@ export function addSpectCommands(spect: Command): void {
   const reconstruct = spect
     .command("reconstruct")
     .description("OSEM with attenuation, scatter and the collimator's response")
-    .requiredOption("--out <image>", "the image to write (.nii.gz)");
+    .requiredOption("--out <image>", "the image to write: .nii.gz, .nii, .hv (Interfile) or .dcm");
   addReconstructOptions(reconstruct).action(async (path, options) =>
     (await import("./spect-reconstruct.ts")).runReconstruct(path, options),
   );
@@ -69,8 +78,13 @@ export function addSpectCommands(spect: Command): void {
     .command("quantify")
     .description("each lesion's true concentration, fitted to the projections")
     .requiredOption("--out <dir>", "folder for the results and the report")
-    .optionsGroup("Lesions (one source is needed):")
-    .addOption(new Option("--labels <labels>", "outlines of lesions and their neighbours").conflicts("sphere"))
+    .optionsGroup("Lesions (one source is needed, unless the folder holds its outlines):")
+    .addOption(
+      new Option(
+        "--labels <labels>",
+        "lesions and their neighbours: a label map, .seg.nrrd, SEG or RTSTRUCT",
+      ).conflicts("sphere"),
+    )
     .option("--lesions <list>", "which labels are lesions, such as 11,12 (default: all)", (text) =>
       text.split(",").map(parseWholeNumber),
     )
@@ -84,6 +98,7 @@ export function addSpectCommands(spect: Command): void {
         .argParser(repeated(parseNumbers("X,Y,Z")))
         .conflicts(["labels", "lesions", "sphere"]),
     )
+    .option("--assume-aligned", "accept outlines whose DICOM frame of reference is not the scan's")
     .optionsGroup("Fit:")
     .addOption(
       new Option("--method <method>", "fit the projections, or correct an image's means (default: voiest)").choices([

@@ -1,25 +1,25 @@
 import { basename, dirname } from "node:path";
 import { InputError } from "../core/errors.ts";
-import { encodeNifti, encodeNiftiGz } from "../formats/nifti.ts";
-import { reconstructSpect } from "../spect/reconstruct.ts";
+import { encodeImage, imageFormatOf } from "../formats/write-image.ts";
+import { reconstructSpectBeds } from "../spect/beds.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
-import { readStudy, reconstructOptions, type StudyArguments } from "./spect-study.ts";
+import { readBeds, reconstructOptions, type StudyArguments } from "./spect-study.ts";
 import { printLine, printWarnings } from "./terminal.ts";
 
 export async function runReconstruct(path: string, stated: StudyArguments): Promise<void> {
   const { out } = stated;
-  if (!/\.nii(\.gz)?$/i.test(out)) throw new InputError("--out must end in .nii.gz or .nii.");
+  if (!/\.(nii(\.gz)?|hv|h33|dcm)$/i.test(out))
+    throw new InputError("--out must end in .nii.gz or .nii, in .hv or .h33 for Interfile, or in .dcm.");
   const inputs = new Inputs();
-  const { image, unit, referenceTime, settings, warnings } = await reconstructSpect(
-    await readStudy(path, stated, inputs),
+  const beds = await readBeds(await inputs.open(path, "projections"), stated, inputs);
+  const { image, unit, referenceTime, settings, warnings } = await reconstructSpectBeds(
+    beds,
     reconstructOptions(stated),
   );
-  await writeOutputs(
-    dirname(out),
-    { [basename(out)]: await (/\.gz$/i.test(out) ? encodeNiftiGz : encodeNifti)(image, unit) },
-    inputs,
-  );
+  await writeOutputs(dirname(out), await encodeImage(image, basename(out)), inputs);
   printWarnings(warnings);
-  printLine(`Wrote ${out} in ${unit}${referenceTime ? ` at ${referenceTime}` : ""} (scatter: ${settings.scatter}).`);
+  const written = imageFormatOf(out) === "dicom" && unit === "kBq/mL" ? "Bq/mL" : unit;
+  const notes = [`scatter: ${settings.scatter}`, ...(beds.length > 1 ? [`${beds.length} beds`] : [])];
+  printLine(`Wrote ${out} in ${written}${referenceTime ? ` at ${referenceTime}` : ""} (${notes.join("; ")}).`);
 }

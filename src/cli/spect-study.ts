@@ -1,8 +1,10 @@
-import { InputError, requireInRange } from "../core/errors.ts";
+import { InputError } from "../core/errors.ts";
 import type { ProjectionScan } from "../core/projections.ts";
-import { requireRadionuclide } from "../core/radionuclides.ts";
-import { readProjections } from "../formats/projections.ts";
+import type { InputFile } from "../formats/input-file.ts";
+import { readProjectionBeds, readProjections } from "../formats/projections.ts";
+import { readStudyCt } from "../formats/study-folder.ts";
 import { readVolume } from "../formats/volume.ts";
+import { type StatedFacts, withStatedFacts } from "../spect/stated-facts.ts";
 import type { Attenuation, ReconstructOptions, SpectStudy } from "../spect/study.ts";
 import type { Inputs } from "./inputs.ts";
 import { openCamera } from "./spect-cameras.ts";
@@ -10,78 +12,71 @@ import { showProgress } from "./terminal.ts";
 
 /** The options that every SPECT command shares, as commander names them. */
 export interface StudyArguments
-  extends Pick<
-    ReconstructOptions,
-    | "scatter"
-    | "scatterFactor"
-    | "histories"
-    | "seed"
-    | "iterations"
-    | "subsets"
-    | "rows"
-    | "decayTo"
-    | "hoursSinceInjection"
-    | "threads"
-  > {
+  extends StatedFacts,
+    Pick<
+      ReconstructOptions,
+      | "scatter"
+      | "scatterFactor"
+      | "histories"
+      | "seed"
+      | "iterations"
+      | "subsets"
+      | "rows"
+      | "decayTo"
+      | "hoursSinceInjection"
+      | "threads"
+    > {
   out: string;
   mu?: string;
   ct?: string;
   attenuation: boolean;
   camera?: string;
   window?: number;
-  windowLimits?: [number, number];
   postFilter?: number;
-  radius?: number;
   angleZero?: ProjectionScan["angleZero"];
-  secondsPerView?: number;
-  radionuclide?: string;
-  injectedMbq?: number;
-  weightKg?: number;
   kvp?: number;
 }
 
-function withStatedFacts(scan: ProjectionScan, stated: StudyArguments): ProjectionScan {
-  const { radius, secondsPerView, radionuclide, injectedMbq, weightKg } = stated;
-  const { geometry, windows } = scan;
-  const { windowLimits } = stated;
-  if (windowLimits && windows.length > 1) throw new InputError("--window-limits is for a scan with one energy window.");
-  return {
-    ...scan,
-    geometry:
-      radius === undefined
-        ? geometry
-        : { ...geometry, radiiMm: geometry.anglesDeg.map(() => requireInRange("--radius, in mm,", radius, 40, 1000)) },
-    windows: windowLimits ? [{ ...windows[0], rangesKeV: [windowLimits] }] : windows,
-    secondsPerView:
-      secondsPerView === undefined
-        ? scan.secondsPerView
-        : requireInRange("--seconds-per-view", secondsPerView, 0.001, 3600),
-    radionuclide: radionuclide === undefined ? scan.radionuclide : requireRadionuclide(radionuclide),
-    injectedMBq:
-      injectedMbq === undefined ? scan.injectedMBq : requireInRange("--injected-mbq", injectedMbq, 0.01, 50_000),
-    weightKg: weightKg === undefined ? scan.weightKg : requireInRange("--weight-kg", weightKg, 0.01, 400),
-  };
+async function readAttenuation(
+  projections: InputFile,
+  { frameOfReferenceUid }: ProjectionScan,
+  { mu, ct, kvp, attenuation }: StudyArguments,
+  inputs: Inputs,
+): Promise<Attenuation> {
+  if (mu) return { mu: await readVolume(await inputs.open(mu, "attenuation map"), frameOfReferenceUid) };
+  if (!attenuation) return "none";
+  const image = ct
+    ? await readVolume(await inputs.open(ct, "CT"), frameOfReferenceUid)
+    : await readStudyCt(projections);
+  if (image) return { ct: image, kVp: kvp };
+  throw new InputError(
+    "Give --ct or --mu. Without attenuation correction results read about 70% low in a thorax; --no-attenuation accepts that.",
+  );
 }
 
-async function readAttenuation({ mu, ct, kvp }: StudyArguments, inputs: Inputs): Promise<Attenuation> {
-  if (mu) return { mu: await readVolume(await inputs.open(mu, "attenuation map")) };
-  return ct ? { ct: await readVolume(await inputs.open(ct, "CT")), kVp: kvp } : "none";
-}
-
-export async function readStudy(path: string, stated: StudyArguments, inputs: Inputs): Promise<SpectStudy> {
-  if (!stated.mu && !stated.ct && stated.attenuation) {
-    throw new InputError(
-      "Give --ct or --mu. Without attenuation correction results read about 70% low in a thorax; --no-attenuation accepts that.",
-    );
-  }
-  const scan = withStatedFacts(await readProjections(await inputs.open(path, "projections")), stated);
-  const camera = stated.camera === undefined ? undefined : await openCamera(stated.camera, inputs);
+async function studiesOf(
+  projections: InputFile,
+  scans: ProjectionScan[],
+  stated: StudyArguments,
+  inputs: Inputs,
+): Promise<SpectStudy[]> {
   const { angleZero } = stated;
-  return {
-    scan,
-    camera: angleZero ? { ...camera, angleZero } : camera,
-    attenuation: await readAttenuation(stated, inputs),
-  };
+  const beds = withStatedFacts(scans, stated);
+  const named = stated.camera === undefined ? undefined : await openCamera(stated.camera, inputs);
+  const camera = angleZero ? { ...named, angleZero } : named;
+  const attenuation = await readAttenuation(projections, beds[0], stated, inputs);
+  return beds.map((scan) => ({ scan, camera, attenuation }));
+}
+
+/** One study for each bed position. A folder's own CT is used unless another is given. */
+export async function readBeds(projections: InputFile, stated: StudyArguments, inputs: Inputs): Promise<SpectStudy[]> {
+  return studiesOf(projections, await readProjectionBeds(projections), stated, inputs);
+}
+
+/** For work that takes a single bed position. */
+export async function readStudy(path: string, stated: StudyArguments, inputs: Inputs): Promise<SpectStudy> {
+  const projections = await inputs.open(path, "projections");
+  return (await studiesOf(projections, [await readProjections(projections)], stated, inputs))[0];
 }
 
 export function reconstructOptions(stated: StudyArguments): ReconstructOptions {

@@ -59,6 +59,9 @@ export interface ProjectionScan {
   warnings: string[];
 }
 
+export const UNPLACED_WARNING: string =
+  "The projections state no position in the patient, so their middle is put at the origin. If it is not, give --centre.";
+
 export function pixelsPerView({ bins, rows }: { bins: number; rows: number }): number {
   return bins * rows;
 }

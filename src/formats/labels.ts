@@ -59,12 +59,12 @@ function requireWholeNumbers(name: string, values: VoxelArray): void {
 }
 
 /** A label map as an image, where the file names no segments. */
-async function readOutlines(file: InputFile): Promise<Labels | PatientImage> {
+async function readOutlines(file: InputFile, scanFrameUid?: string): Promise<Labels | PatientImage> {
   const kind = await fileKind(file);
   if (kind === "dicom") {
     const all = await listSeries(file);
     if (all.length === 1 && all[0].kind === "image") return readVolume(file);
-    return readSeriesLabels(chooseSeries(file, all, "outlines", ["outlines"], [belongsToScan(all)]), all);
+    return readSeriesLabels(chooseSeries(file, all, "outlines", ["outlines"], [belongsToScan(all, scanFrameUid)]), all);
   }
   if (kind !== "nrrd") return readVolume(file);
   const image = await readNrrd(file);
@@ -81,10 +81,10 @@ function asLabels({ shape, affine, data, frameOfReferenceUid, warnings = [] }: P
 
 /**
  * Outlines with their names, from a label map, a 3D Slicer segmentation, DICOM SEG or RTSTRUCT. From a folder of mixed
- * DICOM they are those in the frame of reference of its projections or PET.
+ * DICOM they are chosen by frame of reference, as `readVolume` chooses a CT.
  */
-export async function readLabels(file: InputFile): Promise<Labels> {
-  const outlines = await readOutlines(file);
+export async function readLabels(file: InputFile, scanFrameUid?: string): Promise<Labels> {
+  const outlines = await readOutlines(file, scanFrameUid);
   if ("volume" in outlines) return outlines;
   requireWholeNumbers(file.name, outlines.data);
   return { ...asLabels(outlines), names: await readLabelNames(file) };

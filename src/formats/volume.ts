@@ -34,9 +34,9 @@ export function readSeriesVolume(series: Series): Promise<PatientImage> {
 
 /**
  * A 3D image in any supported format, in patient LPS. From a folder of mixed DICOM it is the CT, and of several CTs the
- * one in the frame of reference of the folder's projections or PET.
+ * one in the frame of reference `scanFrameUid`, which defaults to that of the folder's projections or PET.
  */
-export async function readVolume(file: InputFile): Promise<PatientImage> {
+export async function readVolume(file: InputFile, scanFrameUid?: string): Promise<PatientImage> {
   switch (await fileKind(file)) {
     case "nifti":
       return readNifti(file);
@@ -52,7 +52,13 @@ export async function readVolume(file: InputFile): Promise<PatientImage> {
     case "dicom": {
       const all = await listSeries(file);
       return readSeriesVolume(
-        chooseSeries(file, all, "image", ["CT", "PET", "image"], [({ kind }) => kind === "CT", belongsToScan(all)]),
+        chooseSeries(
+          file,
+          all,
+          "image",
+          ["CT", "PET", "image"],
+          [({ kind }) => kind === "CT", belongsToScan(all, scanFrameUid)],
+        ),
       );
     }
     default:

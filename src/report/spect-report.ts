@@ -20,6 +20,7 @@ const PICTURE_WIDTH = 200;
 export function lesionTable({ unit, lesions }: SpectResults): { columns: string[]; rows: string[][] } {
   const cells: [string, (lesion: LesionResult) => string | number | null | undefined][] = [
     ["Lesion", (lesion) => lesion.name],
+    ["Bed", (lesion) => lesion.bed?.toString()],
     ["Volume (mL)", (lesion) => lesion.volumeMl],
     [`Concentration (${unit})`, (lesion) => lesion.concentration],
     ["Standard error", (lesion) => formatNumber(lesion.standardError, 2)],

@@ -5,6 +5,7 @@ import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../core/errors.ts";
 import { type Grid, translateGrid, type Vec3, type Volume, type VoxelArray } from "../core/grid.ts";
 import type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
+import { isInOtherFrame } from "../formats/frame-of-reference.ts";
 import {
   attenuationConverter,
   attenuationOnGrid,
@@ -117,6 +118,10 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   const whole = resolveGeometry(scan, camera);
 
   const anatomy = attenuationSource(attenuation);
+  warnings.push(...(anatomy?.warnings ?? []));
+  if (isInOtherFrame(anatomy, [scan])) {
+    warnings.push("The CT has another DICOM frame of reference than the projections. Check that the two are aligned.");
+  }
   const toMu = attenuationConverter(attenuation, photopeakKeV, warnings);
   const wholeMu = attenuationOnGrid(anatomy, toMu, guardedGrid(whole));
   const rows = options.rows ? checkRows(options.rows, whole.rows) : findLiveRows(whole, windows.peak.counts, wholeMu);

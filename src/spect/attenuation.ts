@@ -12,6 +12,7 @@ import {
   voxelSizeMm,
 } from "../core/grid.ts";
 import { averageOnto } from "../core/resample.ts";
+import type { PatientImage } from "../formats/image-facts.ts";
 import type { Attenuation } from "./study.ts";
 
 /** Cortical bone reads about 1340 HU at 120 kVp, as it would in a beam of this one energy. */
@@ -22,10 +23,11 @@ const CT_ENERGY_EXPONENT = 0.6;
 const AIR_BELOW_HU = -975;
 /** Used for the range check where the photopeak is unknown. */
 export const USUAL_PHOTOPEAK_KEV: number = 140.5;
+const USUAL_KVP = 120;
 const SAMPLE_COUNT = 20_000;
 
 /** Bilinear: air to water up to 0 HU, and water to bone above. Padding below air counts as air. */
-export function hounsfieldToMu(photopeakKeV: number, kVp: number = 120): (hounsfield: number) => number {
+export function hounsfieldToMu(photopeakKeV: number, kVp: number = USUAL_KVP): (hounsfield: number) => number {
   const ctKeV = CT_ENERGY_AT_120_KVP_KEV * (requireInRange("The CT's kVp", kVp, 60, 160) / 120) ** CT_ENERGY_EXPONENT;
   const boneHounsfield = 1000 * (attenuationPerCm("bone", ctKeV) / attenuationPerCm("water", ctKeV) - 1);
   const water = attenuationPerCm("water", photopeakKeV);
@@ -73,9 +75,15 @@ function checkMu(mu: Volume<VoxelArray>, photopeakKeV: number | undefined, warni
     warnings.push(`${comparison} at ${photopeakKeV} keV. Was it made for another energy?`);
 }
 
-export function attenuationSource(attenuation: Attenuation): Volume<VoxelArray> | undefined {
+export function attenuationSource(attenuation: Attenuation): PatientImage | undefined {
   if (attenuation === "none") return undefined;
   return "mu" in attenuation ? attenuation.mu : attenuation.ct;
+}
+
+/** In kVp. Undefined where there is no CT. */
+export function tubeVoltage(attenuation: Attenuation): number | undefined {
+  if (attenuation === "none" || !("ct" in attenuation)) return undefined;
+  return attenuation.kVp ?? attenuation.ct.kVp ?? USUAL_KVP;
 }
 
 /** The slices of `grid` that lie wholly within the source's length, from `first` up to `end`. */
@@ -108,7 +116,7 @@ export function attenuationConverter(
       "A CT can be turned into attenuation only at a known energy: give --window KEV or the camera's photopeakKeV.",
     );
   checkHounsfield(attenuation.ct);
-  return hounsfieldToMu(photopeakKeV, attenuation.kVp);
+  return hounsfieldToMu(photopeakKeV, tubeVoltage(attenuation));
 }
 
 /** µ in 1/cm on `grid`. Past the source's ends its last whole slice is repeated, which is nearer the truth than air. */

@@ -32,7 +32,7 @@ function hoursSinceInjection({ startTime, injectionTime }: ProjectionScan, state
 }
 
 /** The fraction of activity left during each view, from the start of the scan, where the scan says enough. */
-function decayByView({ radionuclide, viewStartSeconds, secondsPerView }: ProjectionScan): number[] | undefined {
+export function decayByView({ radionuclide, viewStartSeconds, secondsPerView }: ProjectionScan): number[] | undefined {
   if (!radionuclide || !secondsPerView) return undefined;
   return viewStartSeconds?.map((start) =>
     meanDecayFactor(halfLifeSeconds(radionuclide), start, start + secondsPerView),

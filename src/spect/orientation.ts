@@ -3,7 +3,7 @@ import { least } from "d3-array";
 import { InputError } from "../core/errors.ts";
 import type { Vec3 } from "../core/grid.ts";
 import { type Acquisition, prepareAcquisition } from "./acquisition.ts";
-import { attenuationMisfits, fitsClearlyBetter, flipAbout } from "./consistency.ts";
+import { attenuationMisfits, fitsClearlyBetter, flipAbout, shiftBy } from "./consistency.ts";
 import type { ReconstructOptions, SpectStudy } from "./study.ts";
 
 const PIXEL_MM = 12;
@@ -16,22 +16,43 @@ const FLIPS: { signs: Vec3; name: string }[] = [
 ];
 const [TURN] = FLIPS;
 
+/** A misread header can also do what no flip of the map undoes. */
+const MISREAD_ANGLES: { name: string; angleDeg(asReadDeg: number, firstDeg: number): number }[] = [
+  { name: "with the rotation reversed", angleDeg: (angle, first) => 2 * first - angle },
+  { name: "with angles counted the other way", angleDeg: (angle) => -angle },
+  ...[90, 270].map((turn) => ({ name: "turned by 90°", angleDeg: (angle: number) => angle + turn })),
+];
+/** A wrong table height moves the axis along y. */
+const MISREAD_HEIGHTS_MM = [-2 * PIXEL_MM, 2 * PIXEL_MM];
+
 interface Verdict {
-  /** The flip of the attenuation map that the projections clearly prefer. */
-  flip?: (typeof FLIPS)[number];
+  /** The placement that the projections clearly prefer. */
+  flip?: { name: string };
   /** The projections clearly prefer the map as it is to the map turned by 180°. */
   isTurnRuledOut: boolean;
 }
 
 async function compareFlips(acquisition: Acquisition, threads?: number): Promise<Verdict> {
   if (!acquisition.anatomy) return { isTurnRuledOut: false };
-  const flips = acquisition.scan.isGeometryUnchecked ? FLIPS : [TURN];
-  const moves = [AS_GIVEN, ...flips.map(({ signs }) => signs)].map((signs) => flipAbout(acquisition.geometry, signs));
-  const [asGiven, ...flipped] = await attenuationMisfits(acquisition, moves, PIXEL_MM, threads);
-  const best = least(flipped, ({ chiSquare }) => chiSquare) ?? asGiven;
+  const { geometry, scan } = acquisition;
+  const flips = scan.isGeometryUnchecked ? FLIPS : [TURN];
+  const heightsMm = scan.isGeometryUnchecked ? MISREAD_HEIGHTS_MM : [];
+  const moves = [
+    ...[AS_GIVEN, ...flips.map(({ signs }) => signs)].map((signs) => flipAbout(geometry, signs)),
+    ...heightsMm.map((mm) => shiftBy([0, mm, 0])),
+  ];
+  const trials: { name: string }[] = [...flips, ...heightsMm.map(() => ({ name: "at another table height" }))];
+  const [asGiven, ...others] = await attenuationMisfits(acquisition, moves, PIXEL_MM, threads);
+  for (const misreading of scan.isGeometryUnchecked ? MISREAD_ANGLES : []) {
+    const anglesDeg = geometry.anglesDeg.map((angle) => misreading.angleDeg(angle, geometry.anglesDeg[0]));
+    const turned = { ...acquisition, geometry: { ...geometry, anglesDeg } };
+    others.push(...(await attenuationMisfits(turned, moves.slice(0, 1), PIXEL_MM, threads)));
+    trials.push(misreading);
+  }
+  const best = least(others, ({ chiSquare }) => chiSquare) ?? asGiven;
   return {
-    flip: fitsClearlyBetter(best, asGiven) ? flips[flipped.indexOf(best)] : undefined,
-    isTurnRuledOut: fitsClearlyBetter(asGiven, flipped[0]),
+    flip: fitsClearlyBetter(best, asGiven) ? trials[others.indexOf(best)] : undefined,
+    isTurnRuledOut: fitsClearlyBetter(asGiven, others[0]),
   };
 }
 

@@ -4,7 +4,9 @@ import type { Camera } from "../core/camera.ts";
 import { requireInRange, requireIntegerInRange } from "../core/errors.ts";
 import { type Volume, voxelVolumeMl } from "../core/grid.ts";
 import { sampleNearest } from "../core/resample.ts";
+import { factsOf, type ImageFacts } from "../formats/image-facts.ts";
 import type { Acquisition } from "./acquisition.ts";
+import { tubeVoltage } from "./attenuation.ts";
 import type { SpectUnit } from "./calibration.ts";
 import { createLayout, packProjections, unpackImage } from "./layout.ts";
 import { type MonteCarloProjector, monteCarloProjector } from "./monte-carlo/projector.ts";
@@ -42,7 +44,7 @@ export interface ReconstructSettings {
 }
 
 export interface SpectImage {
-  image: Volume;
+  image: Volume & ImageFacts;
   unit: SpectUnit;
   /** The moment that activity refers to, where it is known. */
   referenceTime?: string;
@@ -75,7 +77,7 @@ export function reconstructSettings(
   return {
     camera: acquisition.camera,
     attenuation: attenuation === "none" ? "none" : "mu" in attenuation ? "mu" : "ct",
-    kVp: attenuation !== "none" && "ct" in attenuation ? (attenuation.kVp ?? 120) : undefined,
+    kVp: tubeVoltage(attenuation),
     windowKeV: acquisition.peak.rangesKeV,
     photopeakKeV: acquisition.photopeakKeV,
     scatter: acquisition.scatter,
@@ -136,17 +138,17 @@ export async function runReconstruction(
   return { acquisition, settings, operator, osem, scatter, counts: state.counts, image: state.image };
 }
 
-/** The image as users get it: filtered if they asked, and on the whole matrix's grid. */
+/** The image as users get it: filtered if they asked, on the whole matrix's grid, and with the facts that a file keeps. */
 export async function finishImage(
   { acquisition, settings, operator, image }: Reconstruction,
   threads?: number,
-): Promise<Volume> {
+): Promise<Volume & ImageFacts> {
   const { postFilterFwhmMm: fwhmMm } = settings;
   const live = unpackImage(operator.layout, image);
   const filtered = fwhmMm > 0 ? await smoothVolume(live, [fwhmMm, fwhmMm, fwhmMm], threads) : live;
-  return filtered.shape[2] === acquisition.outputGrid.shape[2]
-    ? filtered
-    : sampleNearest(filtered, acquisition.outputGrid);
+  const { outputGrid, scan, calibration } = acquisition;
+  const whole = filtered.shape[2] === outputGrid.shape[2] ? filtered : sampleNearest(filtered, outputGrid);
+  return { ...whole, ...factsOf({ ...scan, ...calibration, modality: "NM" }) };
 }
 
 /** OSEM with attenuation, scatter and the collimator's response in the model. */

@@ -29,6 +29,8 @@ export interface Amount extends Alternative {
 export interface LesionResult extends Amount, ImageMeasures {
   label: number;
   name: string;
+  /** The bed position that it was fitted in, from 1 at the head. Absent where there is only one. */
+  bed?: number;
   /** Of the outline as it was given. */
   centreMm: Vec3;
   /** From counting noise, including that of the background and the shift. */
@@ -59,6 +61,8 @@ export interface SpectResults extends ResultsHeader<QuantifySettings> {
   referenceTime?: string;
   /** How far the CT or attenuation map was moved to fit the projections, in LPS. */
   attenuationShiftMm: Vec3;
+  /** With several bed positions, those that hold a lesion. The shift above and the settings are then the first one's. */
+  beds?: { bed: number; centreMm: Vec3; attenuationShiftMm: Vec3 }[];
   lesions: LesionResult[];
 }
 

@@ -1,17 +1,17 @@
 import type { Camera } from "../core/camera.ts";
-import type { Volume, VoxelArray } from "../core/grid.ts";
 import type { RunOptions } from "../core/progress.ts";
 import type { ProjectionScan } from "../core/projections.ts";
+import type { PatientImage } from "../formats/image-facts.ts";
 
 export type Attenuation =
   /** In 1/cm at the photopeak. */
-  | { mu: Volume<VoxelArray> }
-  /** In Hounsfield units. `kVp` defaults to 120. */
-  | { ct: Volume<VoxelArray>; kVp?: number }
+  | { mu: PatientImage }
+  /** In Hounsfield units. `kVp` defaults to the CT's own, or 120. */
+  | { ct: PatientImage; kVp?: number }
   /** Must be said outright: results read about 70% low in a thorax. */
   | "none";
 
-/** What was measured. To supply a fact that a file lacks, set it on `scan`. */
+/** What was measured. To supply a fact that a file lacks, set it on `scan` or use `withStatedFacts`. */
 export interface SpectStudy {
   scan: ProjectionScan;
   /** Without one, images are in counts and the collimator's blur is not modelled. */

@@ -1,7 +1,7 @@
 import { groups, sort, sum } from "d3-array";
 import { InputError } from "../../core/errors.ts";
 import type { VoxelArray } from "../../core/grid.ts";
-import type { EnergyWindow, ProjectionScan } from "../../core/projections.ts";
+import { type EnergyWindow, type ProjectionScan, UNPLACED_WARNING } from "../../core/projections.ts";
 import { halfLifeSeconds } from "../../core/radionuclides.ts";
 import { SECONDS_PER_HOUR } from "../../core/units.ts";
 import { formatIsoTime } from "../local-time.ts";
@@ -211,7 +211,7 @@ function geometryDoubts(header: Attributes, views: View[], hasPosition: boolean)
     !header.texts("CorrectedImage").includes("COR") &&
     header.items("DetectorInformationSequence").some((detector) => detector.number("CenterOfRotationOffset"));
   return [
-    !hasPosition && "The projections state no position in the patient, so their middle is put at the origin.",
+    !hasPosition && UNPLACED_WARNING,
     views.some(({ orientation }) => orientation.isMirrored) &&
       "The file says that views are stored mirrored, so they were flipped.",
     views.some(({ orientation }) => !orientation.isUnderstood) &&

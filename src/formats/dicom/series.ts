@@ -22,6 +22,8 @@ export interface Series extends DicomFile {
 }
 
 const MOST_CHOICES_LISTED = 20;
+/** One folder may be asked for its projections, its CT and its outlines. */
+const sortedFolders = new WeakMap<InputFile, Series[]>();
 
 /** Undefined for what holds no measurement in 3D: reports, localizers, screenshots and planar images. */
 function kindOf(header: Attributes): SeriesKind | undefined {
@@ -109,7 +111,11 @@ export async function* dicomNeighbours(file: InputFile): AsyncGenerator<OpenedDi
 
 /** Every series in a folder, or the one that a file belongs to, with the rest of its slices from beside it. */
 export async function listSeries(file: InputFile): Promise<Series[]> {
-  if (file.contents) return sortFiles(file.name, await file.contents());
+  if (file.contents) {
+    const series = sortedFolders.get(file) ?? (await sortFiles(file.name, await file.contents()));
+    sortedFolders.set(file, series);
+    return series;
+  }
   const given = await openDicom(file);
   const sorter = new SeriesSorter();
   sorter.add(given, file.name);
@@ -134,21 +140,26 @@ export function describeSeries({ kind, header, slices }: Series): string {
     .join(", ");
 }
 
-export function choicesError(folder: InputFile, wanted: string, choices: Series[]): InputError {
-  const lines = choices
+/** A line for each, with a file that stands for it. */
+export function listChoices(choices: Series[]): string {
+  return choices
     .slice(0, MOST_CHOICES_LISTED)
-    .map((series) => `\n  ${series.source.path}  (${describeSeries(series)})`);
+    .map((series) => `\n  ${series.source.path}  (${describeSeries(series)})`)
+    .join("");
+}
+
+export function choicesError(folder: InputFile, wanted: string, choices: Series[]): InputError {
   return new InputError(
-    `${folder.name} holds ${choices.length} choices for the ${wanted}. Give one of these files:${lines.join("")}`,
+    `${folder.name} holds ${choices.length} choices for the ${wanted}. Give one of these files:${listChoices(choices)}`,
   );
 }
 
 type Preference = (series: Series) => boolean;
 
-/** Shares its frame of reference with projections or PET among `all`. */
-export function belongsToScan(all: Series[]): Preference {
+/** Shares its frame of reference with the scan, which by default is any projections or PET among `all`. */
+export function belongsToScan(all: Series[], scanFrameUid?: string): Preference {
   const scans = all.filter(({ kind }) => kind === "projections" || kind === "PET");
-  const frames = new Set(scans.map(({ header }) => header.text("FrameOfReferenceUID")));
+  const frames = new Set(scanFrameUid ? [scanFrameUid] : scans.map(({ header }) => header.text("FrameOfReferenceUID")));
   return ({ header }) => frames.has(frameOfReferenceOf(header) ?? "");
 }
 
