@@ -48,7 +48,8 @@ export function allocate(wantedBytes: number): Block {
   free.address += bytes;
   free.bytes -= bytes;
   if (free.bytes === 0) freeBlocks.splice(freeBlocks.indexOf(free), 1);
-  new Uint8Array(sharedBuffer(), address, Math.max(0, Math.min(bytes, untouchedFrom - address))).fill(0);
+  // Shared memory is filled one element at a time, so the widest is the fastest.
+  new Float64Array(sharedBuffer(), address, Math.max(0, Math.min(bytes, untouchedFrom - address)) / 8).fill(0);
   untouchedFrom = Math.max(untouchedFrom, address + bytes);
   return { address, bytes };
 }

@@ -17,11 +17,13 @@ export function choleskySolver(matrix: number[][]): Solver | undefined {
   const size = matrix.length;
   const factor = matrix.map((row) => row.slice());
   for (let i = 0; i < size; i++) {
+    const row = factor[i];
     for (let j = 0; j <= i; j++) {
-      let rest = factor[i][j];
-      for (let k = 0; k < j; k++) rest -= factor[i][k] * factor[j][k];
+      const above = factor[j];
+      let rest = row[j];
+      for (let k = 0; k < j; k++) rest -= row[k] * above[k];
       if (i === j && !(rest > 1e-13 * matrix[i][i])) return undefined;
-      factor[i][j] = i === j ? Math.sqrt(rest) : rest / factor[j][j];
+      row[j] = i === j ? Math.sqrt(rest) : rest / above[j];
     }
   }
   const solve = (rightSide: number[]): number[] => {

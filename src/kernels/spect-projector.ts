@@ -10,6 +10,7 @@ import {
 } from "./lib/spect-model";
 import {
   addBlurred,
+  blurAcrossGap,
   clearPlane,
   columnBytes,
   DetectorWindow,
@@ -89,6 +90,7 @@ function transmissionOf(model: SpectModel, view: SpectView, scratch: SpectScratc
 function projectColumns(
   model: SpectModel,
   view: SpectView,
+  scratch: SpectScratch,
   footprints: usize,
   count: i32,
   image: usize,
@@ -96,27 +98,35 @@ function projectColumns(
   firstSlice: i32,
   slices: i32,
 ): void {
-  for (let level = recordAt<Footprint>(footprints, 0).level, index = 0; level >= 0; level--) {
+  const nearest = recordAt<Footprint>(footprints, count - 1).level;
+  for (let level = recordAt<Footprint>(footprints, 0).level, index = 0; level >= nearest; level--) {
     for (; index < count && recordAt<Footprint>(footprints, index).level === level; index++) {
       const footprint = recordAt<Footprint>(footprints, index);
       const transmission = transmissionColumn(model, table, footprint.transmissionColumn);
       const column = at(image, footprint.column * slices);
       inline.always(transferColumn(footprint, column, transmission, firstSlice, slices, false));
     }
-    addBlurred(model, far, near, model.levelVariance, model.levelVariance);
+    addBlurred(model, far, near);
     clearPlane(far);
     swapPlanes();
   }
-  addBlurred(model, far, near, 0, view.splatVariance);
+  blurAcrossGap(model, scratch, nearest, view.splatVariance);
 }
 
 /** The transpose of `projectColumns`, from the projection in `far`. */
-function backProjectColumns(model: SpectModel, view: SpectView, image: usize, table: usize): void {
+function backProjectColumns(
+  model: SpectModel,
+  view: SpectView,
+  scratch: SpectScratch,
+  image: usize,
+  table: usize,
+): void {
   const slices = model.columnLength;
-  addBlurred(model, far, near, 0, view.splatVariance);
-  for (let level = 0, end = model.columnCount; end > 0; level++) {
+  const nearest = recordAt<Footprint>(view.footprints, model.columnCount - 1).level;
+  blurAcrossGap(model, scratch, nearest, view.splatVariance);
+  for (let level = nearest, end = model.columnCount; end > 0; level++) {
     clearPlane(far);
-    addBlurred(model, near, far, model.levelVariance, model.levelVariance);
+    addBlurred(model, near, far);
     let start = end;
     while (start > 0 && recordAt<Footprint>(view.footprints, start - 1).level === level) start--;
     for (let index = start; index < end; index++) {
@@ -151,7 +161,7 @@ export function projectView(
   const scratch = recordAt<SpectScratch>(model.scratch, thread);
   const table = transmissionOf(model, view, scratch, 0, model.columnLength);
   openPlanes(model, scratch, view.footprints, model.columnCount, 0, model.columnLength);
-  projectColumns(model, view, view.footprints, model.columnCount, image, table, 0, model.columnLength);
+  projectColumns(model, view, scratch, view.footprints, model.columnCount, image, table, 0, model.columnLength);
   const values = at(projections, viewIndex * detector.bins * detector.rows);
   clearFloats(values, detector.bins * detector.rows);
   exchange(model, near, detector, values, view.gain / FULL_TRANSMISSION, false);
@@ -179,7 +189,7 @@ export function backProjectViews(
     openPlanes(model, scratch, view.footprints, model.columnCount, 0, model.columnLength);
     const values = at(projections, viewIndex * detector.bins * detector.rows);
     exchange(model, far, detector, values, view.gain / FULL_TRANSMISSION, true);
-    backProjectColumns(model, view, image, table);
+    backProjectColumns(model, view, scratch, image, table);
   }
 }
 
@@ -215,7 +225,7 @@ export function projectRegionView(viewIndex: i32, thread: i32, model: SpectModel
   for (let index = 0; index < region.imageCount; index++) {
     const image = at(region.images, index * region.width * region.depth * region.slices);
     openPlanes(model, scratch, scratch.footprints, count, region.firstSlice, region.slices);
-    projectColumns(model, view, scratch.footprints, count, image, table, region.firstSlice, region.slices);
+    projectColumns(model, view, scratch, scratch.footprints, count, image, table, region.firstSlice, region.slices);
     const values = at(region.projections, (viewIndex * region.imageCount + index) * window.bins * window.rows);
     exchange(model, near, window, values, view.gain / FULL_TRANSMISSION, false);
   }

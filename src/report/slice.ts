@@ -2,7 +2,18 @@ import { max } from "d3-array";
 import { contours } from "d3-contour";
 import { encode as encodePng } from "fast-png";
 import { formatNumber } from "../core/format-number.ts";
-import { affineFromAxes, type Grid, type Vec3, type Volume, type VoxelArray, vec3 } from "../core/grid.ts";
+import {
+  affineFromAxes,
+  boundsMm,
+  type Grid,
+  invertAffine,
+  subGrid,
+  transformPoint,
+  type Vec3,
+  type Volume,
+  type VoxelArray,
+  vec3,
+} from "../core/grid.ts";
 import { averageOnto } from "../core/resample.ts";
 import { html, type Markup } from "./html.ts";
 
@@ -71,14 +82,19 @@ function pngUrl(image: Volume, highest: number, anatomy: SliceOptions["anatomy"]
   return `data:image/png;base64,${btoa(Array.from(png, (byte) => String.fromCharCode(byte)).join(""))}`;
 }
 
-function outlinePath(fractions: Volume, level: number, zoom: number): string {
-  const rings = contours()
-    .size([fractions.shape[0], fractions.shape[1]])
-    .contour(Array.from(fractions.data), level)
-    .coordinates.flat();
-  return rings
-    .map((ring) => `M${ring.map((point) => point.map((value) => (value * zoom).toFixed(1)).join(" ")).join("L")}Z`)
-    .join("");
+/** Traced only in the part of the slice that the mask's grid reaches. */
+function outlinePath(mask: Volume<VoxelArray>, slice: Grid, level: number, zoom: number): string {
+  const { lowMm, highMm } = boundsMm(mask);
+  const corners = [lowMm, highMm].map((corner) => transformPoint(invertAffine(slice.affine), corner));
+  const start = vec3((axis) => Math.max(0, Math.floor(Math.min(corners[0][axis], corners[1][axis]))));
+  const end = vec3((axis) => Math.min(slice.shape[axis], Math.ceil(Math.max(corners[0][axis], corners[1][axis])) + 1));
+  const shape = vec3((axis) => end[axis] - start[axis]);
+  if (shape.some((length) => length <= 0)) return "";
+  const { data } = averageOnto(mask, subGrid(slice, { start, shape }));
+  const rings = contours().size([shape[0], shape[1]]).contour(Array.from(data), level).coordinates.flat();
+  const place = (point: number[]): string =>
+    point.map((value, axis) => ((start[axis] + value) * zoom).toFixed(1)).join(" ");
+  return rings.map((ring) => `M${ring.map(place).join("L")}Z`).join("");
 }
 
 /** One plane through a volume, with its sides marked and a colour bar, as SVG. */
@@ -90,7 +106,7 @@ export function slicePicture(volume: Volume<VoxelArray>, options: SliceOptions):
   const height = Math.round(image.shape[1] * zoom);
   const paths = outlines.map(
     ({ volume: mask, colour, level = 0.5, isDashed }) =>
-      html`<path d="${outlinePath(averageOnto(mask, image), level, zoom)}" stroke="${colour}" stroke-dasharray="${isDashed ? "4 3" : "none"}"/>`,
+      html`<path d="${outlinePath(mask, image, level, zoom)}" stroke="${colour}" stroke-dasharray="${isDashed ? "4 3" : "none"}"/>`,
   );
   const stops = HOT_STOPS.map(
     (colour, index) => html`<stop offset="${index / (HOT_STOPS.length - 1)}" stop-color="${colour}"/>`,

@@ -54,8 +54,8 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
   const widestSigmaMm = responseSigmaMm(response, Math.max(...radiiMm) + (bins * binMm) / Math.SQRT2);
   const levelCount = Math.ceil(widestSigmaMm ** 2 / levelVariance) + 2;
   const reachMm = 3 * Math.sqrt((levelCount + 2) * levelVariance);
-  const planeLength =
-    Math.ceil(Math.SQRT2 * bins + (2 * reachMm) / binMm + 10) * Math.ceil(columnLength + reachMm / rowMm + 20);
+  const planeRows = Math.ceil(columnLength + reachMm / rowMm + 20);
+  const planeLength = Math.ceil(Math.SQRT2 * bins + (2 * reachMm) / binMm + 10) * planeRows;
   const tableBytes = 2 * layout.imageLength;
   const isAllCached = anglesDeg.length * tableBytes <= cacheBytes;
 
@@ -74,6 +74,8 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
     footprints: workspace.bytes(columnCount * FOOTPRINT_BYTES),
     indices: workspace.ints(Math.max(columnCount, levelCount)),
     rays: workspace.floats((2 * bins + 4) * columnLength),
+    taps: workspace.floats(2 * (levelCount + 8)),
+    line: workspace.floats(planeRows + 2 * (levelCount + 8)),
     transmission: isAllCached ? 0 : workspace.bytes(tableBytes),
   }));
   return workspace.records("SpectModel", {

@@ -120,7 +120,7 @@ async function analyse(
     const moved = expectedShiftMm && (await withMovedMap(expectedShiftMm));
     const { reconstruction, data, image } = moved ?? asGiven;
     // One lesion's shift says nothing new about itself, unless the map has moved.
-    if (moved || (expectedShiftMm && fits.length > 1))
+    if (moved || (expectedShiftMm && fits.filter(({ isLost }) => !isLost).length > 1))
       fits = await fitAll(data, outlines, { ...fitOptions, expectedShiftMm }, options);
     const solved =
       method === "voiest"

@@ -5,7 +5,7 @@ import type { Calibration, SpectUnit } from "./calibration.ts";
 import type { GtmFit } from "./gtm/estimate.ts";
 import { type ImageMeasures, imageMeasures } from "./image-measures.ts";
 import { imageGrid } from "./layout.ts";
-import { type Lesion, type Outlines, shiftLesion, shiftOutlines } from "./outlines.ts";
+import type { Lesion, Outlines } from "./outlines.ts";
 import type { ReconstructSettings } from "./reconstruct.ts";
 import type { FitChoices } from "./study.ts";
 import type { VoiFit } from "./voi/align.ts";
@@ -112,21 +112,19 @@ export function fitOfLabel(fits: LesionFit[], label: number): LesionFit {
   return fits.find(({ voi }) => voi.lesions.some((lesion) => lesion.label === label)) as LesionFit;
 }
 
-/** The image is measured where the fit put each outline, so that the two can be compared. */
+/** The image is measured in each outline as it was given, as any other program would measure it. */
 export function lesionResults(
   outlines: Outlines,
   fits: LesionFit[],
   image: Volume,
   { geometry, calibration }: Acquisition,
 ): LesionResult[] {
-  return outlines.lesions.map((lesion) => {
-    const fit = fitOfLabel(fits, lesion.label);
-    const measures = imageMeasures(
-      image,
-      imageGrid(geometry),
-      shiftLesion(lesion, fit.shiftMm),
-      shiftOutlines(outlines, fit.shiftMm),
-    );
-    return lesionResult(lesion, fit, measures, calibration);
-  });
+  return outlines.lesions.map((lesion) =>
+    lesionResult(
+      lesion,
+      fitOfLabel(fits, lesion.label),
+      imageMeasures(image, imageGrid(geometry), lesion, outlines),
+      calibration,
+    ),
+  );
 }

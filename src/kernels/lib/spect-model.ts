@@ -68,6 +68,9 @@ export class SpectScratch {
   /** An integer per column or per level, whichever is more. */
   indices: usize;
   rays: usize;
+  /** Two sets of taps, and one column of a plane with room for them at both ends. */
+  taps: usize;
+  line: usize;
   transmission: usize;
 }
 

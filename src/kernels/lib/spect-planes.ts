@@ -1,6 +1,6 @@
 // The response is built up in levels. Variances add, so a small blur between each level and the next gives every
-// depth its own width, and no wide kernel is ever applied. Two planes exist at a time: `near` and `far`.
-import { at, clearFloats, recordAt } from "./arrays";
+// depth its own width, and only the air gap needs a wide kernel. Two planes exist at a time: `near` and `far`.
+import { at, clearFloats, floatAt, recordAt, setFloat } from "./arrays";
 import { Footprint, SpectModel, SpectScratch } from "./spect-model";
 
 /** The planes' extent, in the detector's bins and the grid's slices. Module globals belong to one thread. */
@@ -55,10 +55,10 @@ function blurAlongRows(address: usize, side: v128, centre: v128): v128 {
   return f32x4.add(f32x4.mul(v128.load(address), centre), f32x4.mul(neighbours, side));
 }
 
-/** target += source blurred by three taps along each axis, adding the given variances in mm². */
-export function addBlurred(model: SpectModel, source: usize, target: usize, binVariance: f32, rowVariance: f32): void {
-  const binSide = binVariance / (2 * model.binMm * model.binMm);
-  const rowSide = rowVariance / (2 * model.rowMm * model.rowMm);
+/** target += source blurred by one level: three taps along each axis. */
+export function addBlurred(model: SpectModel, source: usize, target: usize): void {
+  const binSide = model.levelVariance / (2 * model.binMm * model.binMm);
+  const rowSide = model.levelVariance / (2 * model.rowMm * model.rowMm);
   const binCentre: f32 = 1 - 2 * binSide;
   // The centre weight across bins is folded into the row weights, which saves a multiplication.
   const side = f32x4.splat(rowSide * binCentre);
@@ -75,6 +75,72 @@ export function addBlurred(model: SpectModel, source: usize, target: usize, binV
       v128.store(to, f32x4.add(f32x4.add(v128.load(to), current), f32x4.mul(f32x4.add(previous, next), across)));
       previous = current;
       current = next;
+    }
+  }
+}
+
+/** Relative to the centre. Smaller taps, from 3.9σ out, are dropped. */
+const FAINTEST_TAP: f32 = 5e-4;
+
+/** The taps, centre first, of `count` three-tap blurs with `side` and one more with `lastSide`. Returns their radius. */
+function composeTaps(taps: usize, count: i32, side: f32, lastSide: f32): i32 {
+  clearFloats(taps, count + 3);
+  setFloat(taps, 0, 1);
+  let radius = 0;
+  for (let step = 0; step <= count; step++) {
+    const outer = step < count ? side : lastSide;
+    let before = floatAt(taps, 1);
+    if (floatAt(taps, radius) > 1e-9) radius++;
+    for (let tap = 0; tap <= radius; tap++) {
+      const here = floatAt(taps, tap);
+      setFloat(taps, tap, here + outer * (before + floatAt(taps, tap + 1) - 2 * here));
+      before = here;
+    }
+  }
+  for (; floatAt(taps, radius) < FAINTEST_TAP * floatAt(taps, 0); radius--) {
+    setFloat(taps, radius - 1, floatAt(taps, radius - 1) + floatAt(taps, radius));
+  }
+  return radius;
+}
+
+/**
+ * near = far blurred by `levels` levels at once, and by `rowVariance` mm² more along the rows. No column lies in the gap
+ * between the nearest one and the detector. The blur is symmetric, so it is its own transpose.
+ */
+export function blurAcrossGap(model: SpectModel, scratch: SpectScratch, levels: i32, rowVariance: f32): void {
+  const rowScale = <f32>0.5 / (model.rowMm * model.rowMm);
+  const binTaps = scratch.taps;
+  const rowTaps = at(binTaps, levels + 8);
+  const binRadius = composeTaps(binTaps, levels, model.levelVariance / (2 * model.binMm * model.binMm), 0);
+  const rowRadius = composeTaps(rowTaps, levels, model.levelVariance * rowScale, rowVariance * rowScale);
+  const line = at(scratch.line, rowRadius);
+  const lineBytes = <usize>rowCount * 4;
+  clearFloats(scratch.line, rowCount + 2 * rowRadius);
+  for (let bin = 0; bin < binCount; bin++) {
+    const source = far + <usize>bin * columnBytes;
+    const centre = v128.load32_splat(binTaps);
+    for (let offset: usize = 0; offset < lineBytes; offset += 16) {
+      v128.store(line + offset, f32x4.mul(v128.load(source + offset), centre));
+    }
+    for (let tap = 1; tap <= binRadius; tap++) {
+      // Past the plane's sides, the column of zeros beside it stands in.
+      const left = source - <usize>min(tap, bin + 1) * columnBytes;
+      const right = source + <usize>min(tap, binCount - bin) * columnBytes;
+      const weight = v128.load32_splat(at(binTaps, tap));
+      for (let offset: usize = 0; offset < lineBytes; offset += 16) {
+        const pair = f32x4.add(v128.load(left + offset), v128.load(right + offset));
+        v128.store(line + offset, f32x4.add(v128.load(line + offset), f32x4.mul(pair, weight)));
+      }
+    }
+    const target = near + <usize>bin * columnBytes;
+    for (let offset: usize = 0; offset < lineBytes; offset += 16) {
+      const middle = line + offset;
+      let sum = f32x4.mul(v128.load(middle), v128.load32_splat(rowTaps));
+      for (let reach: usize = <usize>rowRadius * 4; reach > 0; reach -= 4) {
+        const pair = f32x4.add(v128.load(middle - reach), v128.load(middle + reach));
+        sum = f32x4.add(sum, f32x4.mul(pair, v128.load32_splat(rowTaps + reach)));
+      }
+      v128.store(target + offset, sum);
     }
   }
 }

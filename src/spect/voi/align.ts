@@ -1,8 +1,8 @@
-import { withWorkspace } from "../../compute/workspace.ts";
+import { type Workspace, withWorkspace } from "../../compute/workspace.ts";
 import { type Vec3, vec3 } from "../../core/grid.ts";
 import { type Lesion, type Outlines, shiftLesion, shiftOutlines } from "../outlines.ts";
 import type { Response } from "../response.ts";
-import { fitFullModel } from "./full-model.ts";
+import { type FullFit, fitFullModel } from "./full-model.ts";
 import { errorScale, estimateLesion, type LesionEstimate } from "./lesion-estimate.ts";
 import { standardError } from "./linear-fit.ts";
 import { findHotNeighbour } from "./neighbour.ts";
@@ -54,59 +54,56 @@ const SETTLED_WEIGHTS = { paper: 0.01, adaptive: Number.POSITIVE_INFINITY };
 const NO_SHIFT: Vec3 = [0, 0, 0];
 
 /** One Gauss-Newton step: the fit with the outlines moved by `placedMm`, and linear in any further shift. */
-function fitAt(
+async function fitAt(
+  workspace: Workspace,
   data: FitData,
   lesions: Lesion[],
   outlines: Outlines,
   placedMm: Vec3,
   options: FitOptions,
-): Promise<VoiFit> {
+): Promise<FullFit> {
   const { acquisition, operator } = data;
   const { isAdaptive, isFixed, expectedShiftMm = NO_SHIFT } = options;
-  return withWorkspace(data.threads, async (workspace) => {
-    const moved = shiftOutlines(outlines, placedMm);
-    const voi = placeVoi(
-      lesions.map((lesion) => shiftLesion(lesion, placedMm)),
-      moved,
-      operator.layout,
-      acquisition.response as Response,
-    );
-    checkInsideBody(voi);
-    const model = await tissueModel(workspace, data, voi, voiTissues(voi, moved, isAdaptive ? acquisition : undefined));
-    const { coefficients } = await fitTissues(
-      data,
-      model,
-      isAdaptive ? SETTLED_WEIGHTS.adaptive : SETTLED_WEIGHTS.paper,
-    );
-    const shiftPriors = isFixed
-      ? undefined
-      : placedMm.map((placed, axis) => ({ mean: expectedShiftMm[axis] - placed, spread: SHIFT_SPREAD_MM }));
-    const fit = await fitFullModel(workspace, data, model, coefficients, moved, { isAdaptive, shiftPriors });
+  const moved = shiftOutlines(outlines, placedMm);
+  const movedLesions = lesions.map((lesion) => shiftLesion(lesion, placedMm));
+  const voi = placeVoi(movedLesions, moved, operator.layout, acquisition.response as Response);
+  checkInsideBody(voi);
+  const model = await tissueModel(workspace, data, voi, voiTissues(voi, moved, isAdaptive ? acquisition : undefined));
+  const { coefficients } = await fitTissues(data, model, SETTLED_WEIGHTS[isAdaptive ? "adaptive" : "paper"]);
+  const shiftPriors = isFixed
+    ? undefined
+    : placedMm.map((placed, axis) => ({ mean: expectedShiftMm[axis] - placed, spread: SHIFT_SPREAD_MM }));
+  return fitFullModel(workspace, data, model, coefficients, moved, { isAdaptive, shiftPriors });
+}
 
-    const estimates = lesions.map((_, order) => estimateLesion(acquisition, fit, order));
-    const errorOf = (index: number): number => standardError(fit, index) * errorScale(fit);
-    return {
-      voi,
-      tissues: model.tissues.map((tissue, index) => ({
-        ...tissue,
-        concentration: estimates[index]?.concentration ?? fit.coefficients[index],
-        standardError: errorOf(index),
-      })),
-      estimates,
-      profiles: voi.lesions.map(({ centreMm }, order) =>
-        lesionProfiles(data, model.expected, {
-          centreMm,
-          fwhmMm: voi.fwhmMm,
-          template: model.terms[order].template,
-          concentration: fit.weighing.coefficients[order],
-        }),
-      ),
-      shiftMm: isFixed ? placedMm : vec3((axis) => placedMm[axis] + fit.coefficients[fit.shiftIndices[axis]]),
-      shiftErrorMm: isFixed ? undefined : vec3((axis) => errorOf(fit.shiftIndices[axis])),
-      dispersion: fit.dispersion,
-      hotNeighbourMm: await findHotNeighbour(workspace, data, model, coefficients),
-    };
-  });
+const stepOf = ({ coefficients, shiftIndices }: FullFit): Vec3 => vec3((axis) => coefficients[shiftIndices[axis]] ?? 0);
+
+async function summarise(workspace: Workspace, data: FitData, fit: FullFit, placedMm: Vec3): Promise<VoiFit> {
+  const { model, shiftIndices, coefficients } = fit;
+  const { voi, terms, tissues } = model;
+  const estimates = voi.lesions.map((_, order) => estimateLesion(data.acquisition, fit, order));
+  const errorOf = (index: number): number => standardError(fit, index) * errorScale(fit);
+  return {
+    voi,
+    tissues: tissues.map((tissue, index) => ({
+      ...tissue,
+      concentration: estimates[index]?.concentration ?? coefficients[index],
+      standardError: errorOf(index),
+    })),
+    estimates,
+    profiles: voi.lesions.map(({ centreMm }, order) =>
+      lesionProfiles(data, model.expected, {
+        centreMm,
+        fwhmMm: voi.fwhmMm,
+        template: terms[order].template,
+        concentration: fit.weighing.coefficients[order],
+      }),
+    ),
+    shiftMm: vec3((axis) => placedMm[axis] + stepOf(fit)[axis]),
+    shiftErrorMm: shiftIndices.length > 0 ? vec3((axis) => errorOf(shiftIndices[axis])) : undefined,
+    dispersion: fit.dispersion,
+    hotNeighbourMm: await findHotNeighbour(workspace, data, model, coefficients.slice(0, terms.length)),
+  };
 }
 
 /** Fits a group of lesions' concentrations, and their shift against the projections unless it is fixed. */
@@ -116,16 +113,19 @@ export async function fitLesions(
   outlines: Outlines,
   options: FitOptions,
 ): Promise<VoiFit> {
-  const startMm = options.expectedShiftMm ?? NO_SHIFT;
-  let placedMm = startMm;
-  for (let count = 0; count < MOST_STEPS && Math.hypot(...placedMm) <= LONGEST_SHIFT_MM; count++) {
-    const fit = await fitAt(data, lesions, outlines, placedMm, options);
-    const stepMm = vec3((axis) => fit.shiftMm[axis] - placedMm[axis]);
-    const stepFwhms = Math.hypot(...stepMm) / fit.voi.fwhmMm;
-    if (stepFwhms <= SETTLED_STEP) return fit;
-    // Later steps are halved, which ends a swing between two places.
-    const damping = Math.min(count < 4 ? 1 : 0.5, LONGEST_STEP / stepFwhms);
-    placedMm = vec3((axis) => placedMm[axis] + damping * stepMm[axis]);
+  let placedMm = options.expectedShiftMm ?? NO_SHIFT;
+  for (let count = 0; count === 0 || (count < MOST_STEPS && Math.hypot(...placedMm) <= LONGEST_SHIFT_MM); count++) {
+    const settled = await withWorkspace(data.threads, async (workspace) => {
+      const fit = await fitAt(workspace, data, lesions, outlines, placedMm, options);
+      const stepMm = stepOf(fit);
+      const stepFwhms = Math.hypot(...stepMm) / fit.model.voi.fwhmMm;
+      if (stepFwhms <= SETTLED_STEP) return summarise(workspace, data, fit, placedMm);
+      // Later steps are halved, which ends a swing between two places.
+      const damping = Math.min(count < 4 ? 1 : 0.5, LONGEST_STEP / stepFwhms);
+      placedMm = vec3((axis) => placedMm[axis] + damping * stepMm[axis]);
+      return undefined;
+    });
+    if (settled) return settled;
   }
-  return { ...(await fitAt(data, lesions, outlines, startMm, { ...options, isFixed: true })), isLost: true };
+  return { ...(await fitLesions(data, lesions, outlines, { ...options, isFixed: true })), isLost: true };
 }
