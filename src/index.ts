@@ -44,6 +44,7 @@ export type { CurveFit, FitOptions } from "./pet/kinetics/estimates.ts";
 export { fitCurve } from "./pet/kinetics/fit-curve.ts";
 export { type FitRegionsOptions, fitRegions, type KineticResults } from "./pet/kinetics/fit-regions.ts";
 export { type KineticMaps, kineticMaps, type MapOptions } from "./pet/kinetics/maps.ts";
+export { correctMotion, type HeadMotion } from "./pet/motion/correct.ts";
 export { type QuantifyPetOptions, quantifyPet } from "./pet/quantify.ts";
 export type { PetQuantification, PetResults } from "./pet/results.ts";
 export { type DynamicImage, extractForeground, type Foreground } from "./pet/segmentation/foreground.ts";

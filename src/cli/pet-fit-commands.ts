@@ -1,19 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { KINETIC_MODELS } from "../core/kinetic-models.ts";
-import { collect, parseNumber, parseNumbers, parseWholeNumber } from "./arguments.ts";
-
-function parseNumberOr(word: string): (text: string) => number | string {
-  return (text) => {
-    if (text.toLowerCase() === word) return word;
-    if (Number.isNaN(Number(text))) throw new InvalidArgumentError(`It must be a number, such as 0.5, or "${word}".`);
-    return parseNumber(text);
-  };
-}
-
-const parseNumberOrPath = (text: string): number | string => (Number.isNaN(Number(text)) ? text : parseNumber(text));
+import { collect, parseNumber } from "./arguments.ts";
+import { addFitOptions, parseNumberOrPath } from "./pet-model-options.ts";
 
 export function addPetFitCommand(pet: Command): void {
-  pet
+  const command = pet
     .command("fit")
     .description("fit a kinetic model to region curves, with an arterial input function")
     .argument("<tacs>", "a table with frame_start, frame_end and a column for each region; or a .tac or .dft file")
@@ -21,22 +12,9 @@ export function addPetFitCommand(pet: Command): void {
     .addOption(new Option("--model <model>", "the kinetic model").choices(KINETIC_MODELS).makeOptionMandatory())
     .requiredOption("--out <dir>", "folder for the results")
     .option("--region <name>", "fit only this region; may be repeated", collect)
-    .optionsGroup("Fit:")
-    .option("--t-star <min|auto>", "start of Patlak's or Logan's line (default: 15)", parseNumberOr("auto"))
-    .option("--delay <seconds|fit>", "moves the input later (default: fit; 0 for a line)", parseNumberOr("fit"))
-    .option("--vb <fraction|fit>", "blood volume (default: fit; 0 for a line)", parseNumberOr("fit"))
-    .addOption(
-      new Option("--weighting <kind>", "frame weights (default: the table's, or else equal)").choices([
-        "table",
-        "equal",
-        "duration",
-      ]),
-    )
-    .addOption(
-      new Option("--sampling <kind>", "how the model is read in a frame (default: middle)").choices(["middle", "mean"]),
-    )
-    .option("--starts <n>", "starting points of a compartment fit (default: 4)", parseWholeNumber)
-    .option("--upper-bounds <K1,k2,k3,k4>", "per minute (default: 5,5,1,1)", parseNumbers("K1,k2,k3,k4"))
+    .optionsGroup("Fit:");
+  const weighting = new Option("--weighting <kind>", "frame weights (default: the table's, or else equal)");
+  addFitOptions(command, weighting.choices(["table", "equal", "duration"]), "middle")
     .optionsGroup("Blood:")
     .option("--plasma-ratio <n|file>", "plasma over whole blood (default: from the samples)", parseNumberOrPath)
     .option("--parent-fraction <n|file>", "unchanged tracer in plasma (default: from the samples)", parseNumberOrPath)

@@ -1,9 +1,11 @@
 import { type Command, Option } from "commander";
+import { KINETIC_MODELS } from "../core/kinetic-models.ts";
 import { CORRECTION_NAMES, SEGMENTATION_NAMES } from "../pet/methods.ts";
 import { collect, parseNumber, parseNumbers, threadsOption } from "./arguments.ts";
+import { addFitOptions, parseNumberOrPath } from "./pet-model-options.ts";
 
 export function addPetQuantifyCommand(pet: Command): void {
-  pet
+  const command = pet
     .command("quantify")
     .description("find the carotids in a dynamic brain scan, recover the input function, and map Ki and CMRglc")
     .argument("<pet>", "a DICOM folder, an ECAT 7 file, or a 4D NIfTI with its BIDS sidecar or .sif file")
@@ -16,14 +18,19 @@ export function addPetQuantifyCommand(pet: Command): void {
     .option("--labels <labels>", "regions to report: a label map with names in a .tsv, .seg.nrrd, SEG or RTSTRUCT")
     .option("--glucose <mmol/L>", "plasma glucose; without it there is no CMRglc", parseNumber)
     .option("--lumped-constant <n>", "for CMRglc (default: 0.65)", parseNumber)
-    .option("--t-star <min>", "start of Patlak's line (default: 15)", parseNumber)
     .option("--fwhm <x,y,z>", "the image's resolution in mm (default: 6,6,6)", parseNumbers("X,Y,Z"))
-    .option("--plasma-ratio <n>", "plasma over whole blood (default: from the samples, or 1.1 for FDG)", parseNumber)
     .option(
-      "--parent-fraction <n>",
-      "unchanged tracer in plasma, if constant (default: from the samples, or 1 for FDG)",
-      parseNumber,
+      "--plasma-ratio <n|file>",
+      "plasma over whole blood (default: from the samples, or 1.1 for FDG)",
+      parseNumberOrPath,
     )
+    .option(
+      "--parent-fraction <n|file>",
+      "unchanged tracer in plasma (default: from the samples, or 1 for FDG)",
+      parseNumberOrPath,
+    )
+    .option("--whole-blood <file>", "a curve of whole blood, whatever its column is called")
+    .option("--calibration <n>", "scanner over well counter; multiplies the blood (default: 1)", parseNumber)
     .addOption(
       new Option("--segmentation <method>", "how to find the vessels (default: lma)").choices(SEGMENTATION_NAMES),
     )
@@ -45,5 +52,17 @@ export function addPetQuantifyCommand(pet: Command): void {
     .option("--blood-time-unit <unit>", "time unit of a blood table that states none: s or min")
     .option("--decay-correct-blood <radionuclide>", "for samples that are not corrected to the injection")
     .addOption(threadsOption())
-    .action(async (path, options) => (await import("./pet-quantify.ts")).petQuantify(path, options));
+    .optionsGroup("Brain:")
+    .option("--no-motion-correction", "measure head motion, but leave the frames as they are")
+    .addOption(
+      new Option(
+        "--brain-correction <method>",
+        "partial-volume correction of the regions; gtm needs --fwhm (default: none)",
+      ).choices(["gtm", "none"]),
+    )
+    .addOption(new Option("--model <model>", "the kinetic model (default: patlak)").choices(KINETIC_MODELS));
+  const weighting = new Option("--weighting <kind>", "frame weights (default: duration)");
+  addFitOptions(command, weighting.choices(["equal", "duration"]), "mean").action(async (path, options) =>
+    (await import("./pet-quantify.ts")).petQuantify(path, options),
+  );
 }

@@ -1,14 +1,14 @@
 import type { Vec3 } from "../core/grid.ts";
-import { readBlood } from "../formats/blood-table.ts";
 import { openDynamicPet } from "../formats/dynamic-pet.ts";
 import { requireSameFrame } from "../formats/frame-of-reference.ts";
 import { readLabels, readMask } from "../formats/labels.ts";
-import { mergeBlood } from "../pet/kinetics/blood-input.ts";
 import { type QuantifyPetOptions, quantifyPet } from "../pet/quantify.ts";
 import { petFiles } from "../report/pet-files.ts";
 import { petRegionTable, petSummary } from "../report/pet-summary.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
+import { type BloodFlags, readRecordings, unlessPath } from "./pet-blood.ts";
+import { type FitFlags, fitOptions } from "./pet-model-options.ts";
 import { printLine, printTable, printWarnings, showProgress } from "./terminal.ts";
 import { gzipImage } from "./zlib.ts";
 
@@ -16,27 +16,25 @@ type SameName =
   | "segmentation"
   | "correction"
   | "lumpedConstant"
-  | "plasmaRatio"
-  | "parentFraction"
+  | "calibration"
+  | "model"
+  | "weighting"
+  | "brainCorrection"
   | "tracer"
   | "radionuclide"
   | "threads";
 
-interface Flags extends Pick<QuantifyPetOptions, SameName> {
+interface Flags extends BloodFlags, FitFlags, Pick<QuantifyPetOptions, SameName> {
   out: string;
-  blood?: string[];
   labels?: string;
   vesselMask?: string;
   glucose?: number;
-  tStar?: number;
   fwhm?: Vec3;
   lowerBound?: number;
   scanStart?: number;
   imageUnit?: string;
   assumeAligned?: boolean;
-  bloodUnit?: string;
-  bloodTimeUnit?: string;
-  decayCorrectBlood?: string;
+  motionCorrection: boolean;
 }
 
 export async function petQuantify(path: string, flags: Flags): Promise<void> {
@@ -45,22 +43,21 @@ export async function petQuantify(path: string, flags: Flags): Promise<void> {
     scanStartSeconds: flags.scanStart,
     imageUnit: flags.imageUnit,
   });
-  const recordings = [];
-  for (const table of flags.blood ?? []) {
-    const file = await inputs.open(table, "blood samples");
-    recordings.push(await readBlood(file, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit }));
-  }
+  const blood = await readRecordings(inputs, flags);
   const labels = flags.labels ? await readLabels(await inputs.open(flags.labels, "label map")) : undefined;
   const vesselMask = flags.vesselMask ? await readMask(await inputs.open(flags.vesselMask, "vessel mask")) : undefined;
   if (!flags.assumeAligned) for (const outlines of [labels, vesselMask]) requireSameFrame(outlines, [scan]);
   const quantification = await quantifyPet(scan, {
     ...flags,
-    blood: flags.blood && mergeBlood(recordings),
+    ...fitOptions(flags),
+    blood,
+    plasmaRatio: unlessPath(flags.plasmaRatio),
+    parentFraction: unlessPath(flags.parentFraction),
     labels: labels?.volume,
     labelNames: labels?.names,
     vesselMask: vesselMask?.volume,
     glucoseMmolPerL: flags.glucose,
-    tStarMinutes: flags.tStar,
+    isMotionCorrected: flags.motionCorrection,
     fwhmMm: flags.fwhm,
     lowerBoundMm: flags.lowerBound,
     isBloodDecayCorrected: flags.decayCorrectBlood === undefined,

@@ -52,6 +52,8 @@ export function scalingAffine(scale: Vec3, offset: Vec3): Affine {
   return affineOf((row, column) => (column === 3 ? offset[row] : column === row ? scale[row] : 0));
 }
 
+export const IDENTITY: Affine = scalingAffine([1, 1, 1], [0, 0, 0]);
+
 /** Applies `inner` first. */
 export function composeAffines(outer: Affine, inner: Affine): Affine {
   return affineOf(

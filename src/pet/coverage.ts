@@ -44,10 +44,10 @@ export function studyWarnings(
       `Blood times are taken to count from the sidecar's TimeZero, as BIDS prescribes. The injection is at ${-scan.timeZeroSeconds} s on that clock.`,
     );
   }
-  if (!isFdg(settings.tracer)) {
+  if (!isFdg(settings.tracer) && !settings.fit) {
     warnings.push(
       `${settings.tracer} is not FDG, so there is no CMRglc, and Ki holds only if the tracer is trapped. ` +
-        "For other models, give input_blood.tsv and tacs.tsv to pet fit.",
+        "--model chooses another model.",
     );
   }
   return warnings;

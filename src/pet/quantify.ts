@@ -7,20 +7,22 @@ import { resultsHeader } from "../core/results.ts";
 import { arterialReference, compareWithArterial } from "./arterial-reference.ts";
 import { modelBlood, parentFractionsAt, plasmaInput } from "./blood-model.ts";
 import { readBolus } from "./bolus.ts";
+import { quantifyBrain } from "./brain.ts";
+import { prepareGtm } from "./brain-gtm.ts";
 import { checkTiming } from "./carotids/checks.ts";
 import { locateVessels } from "./carotids/locate.ts";
 import { prepareCorrection } from "./correction.ts";
 import { checkGaps, studyWarnings } from "./coverage.ts";
 import { bloodAtInjection, scanAtInjection } from "./decay.ts";
 import { FrameSource } from "./frame-source.ts";
-import { patlakMap, scaleVolume } from "./ki-map.ts";
-import { firstFrameFrom, patlakWeights } from "./kinetics/patlak.ts";
+import { calibrateBlood } from "./kinetics/blood-input.ts";
+import { firstFrameFrom } from "./kinetics/patlak.ts";
+import { correctMotion } from "./motion/correct.ts";
 import { readRegionCurves } from "./region-curves.ts";
 import { placeRegions } from "./regions.ts";
 import type { PetQuantification, PetResults } from "./results.ts";
 import { meanImage } from "./segmentation/foreground.ts";
-import { type PetChoices, resolveSettings } from "./settings.ts";
-import { cmrglcPerKi, regionResults } from "./uptake.ts";
+import { fwhmAlongGrid, type PetChoices, resolveSettings } from "./settings.ts";
 
 export interface QuantifyPetOptions extends PetChoices, RunOptions {
   /** Late samples, or a full arterial curve, which then also serves as the reference. */
@@ -37,12 +39,21 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
   const { onProgress, threads, vesselMask } = options;
   const settings = resolveSettings(given, options);
   const scan = scanAtInjection(given, settings.radionuclide);
-  const samples = bloodAtInjection(options.blood ?? {}, scan.timeZeroSeconds ?? 0, settings);
+  const samples = bloodAtInjection(
+    calibrateBlood(options.blood ?? {}, settings.calibration),
+    scan.timeZeroSeconds ?? 0,
+    settings,
+  );
   const blood = modelBlood(samples, settings);
   const arterial = arterialReference(samples, blood, scan);
   const correct = prepareCorrection(blood.wholeBlood, scan, settings);
   const atlas = options.labels ? placeRegions(options.labels, options.labelNames, scan) : { regions: [], warnings: [] };
-  const source = new FrameSource(scan);
+  const corrector =
+    settings.brainCorrection === "gtm"
+      ? await prepareGtm(atlas.regions, scan, fwhmAlongGrid(scan, settings.fwhmMm), threads)
+      : undefined;
+  const steadied = correctMotion(scan, { ...settings, threads });
+  const source = new FrameSource(steadied.scan);
   try {
     onProgress?.("Finding the carotids", 0);
     const bolus = await readBolus(source);
@@ -51,22 +62,35 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
 
     const [carotid, tissue, vein, ...regionCurves] = await readRegionCurves(
       source,
-      [vessels.carotidVoxels, vessels.tissueVoxels, vessels.veinVoxels, ...atlas.regions],
-      firstFrameFrom(scan, settings.tStarMinutes),
+      [
+        vessels.carotidVoxels,
+        vessels.tissueVoxels,
+        vessels.veinVoxels,
+        ...atlas.regions,
+        ...(corrector?.surroundings ?? []),
+      ],
+      settings.fit ? 0 : firstFrameFrom(scan, settings.tStarMinutes),
       (fraction) => onProgress?.("Reading frames", fraction),
     );
     const curves = { carotid, tissue, vein: vessels.veinVoxels.voxels.length > 0 ? vein : undefined };
     const timing = checkTiming(curves, scan, bolusFrames, vesselMask !== undefined);
     const { wholeBlood: corrected, warnings: fitWarnings, ...fit } = correct(curves);
     const wholeBlood = corrected.map((value) => Math.max(value, 0));
-    const input = plasmaInput({ timesSeconds: frameMiddleSeconds(scan), values: wholeBlood }, blood);
+    const wholeBloodCurve = { timesSeconds: frameMiddleSeconds(scan), values: wholeBlood };
+    const input = plasmaInput(wholeBloodCurve, blood);
 
-    const weights = patlakWeights(input, scan, settings);
-    const ki = await patlakMap(source, weights);
+    const earlyImage = meanImage(bolus);
+    const brain = await quantifyBrain(
+      { source, earlyImage, regions: atlas.regions, corrector, curves: regionCurves },
+      { image: { plasma: input, wholeBlood: wholeBloodCurve }, arterial: arterial.input },
+      settings,
+      threads,
+    );
+    const movement = steadied.findings();
 
     const warnings = [
       studyWarnings(scan, options.blood, blood, settings),
-      ...[scan, blood, arterial, atlas, vessels, timing].map((step) => step.warnings),
+      ...[scan, blood, arterial, atlas, movement, vessels, timing, brain].map((step) => step.warnings),
       fitWarnings,
     ].flat();
     const { plasmaRatioSource } = blood;
@@ -96,20 +120,11 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
         tissueFrameMeans: tissue,
       },
       veins: { volumeMl: vessels.veinVoxels.voxels.length * voxelVolumeMl(scan), frameMeans: curves.vein },
-      regions: regionResults(atlas.regions, regionCurves, { image: input, arterial: arterial.input }, scan, settings),
+      motion: movement.motion,
+      regions: brain.regions,
     };
-    const factor = cmrglcPerKi(settings);
     const { carotids, veins, headCentreMm } = vessels;
-    return {
-      results,
-      carotids,
-      veins,
-      ki,
-      cmrglc: factor ? scaleVolume(ki, factor) : undefined,
-      earlyImage: meanImage(bolus),
-      headCentreMm,
-      patlak: weights,
-    };
+    return { results, carotids, veins, ...brain.images, earlyImage, headCentreMm };
   } finally {
     await source.close();
   }

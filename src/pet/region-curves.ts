@@ -9,7 +9,7 @@ export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
 }
 
 /** Voxels that are not numbers, as reslicing leaves at the edges, are left out. NaN where none remains. */
-function regionMean(values: Float32Array, { voxels, weights }: WeightedVoxels): number {
+export function regionMean(values: Float32Array, { voxels, weights }: WeightedVoxels): number {
   let total = 0;
   let totalWeight = 0;
   for (let member = 0; member < voxels.length; member++) {

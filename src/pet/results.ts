@@ -5,16 +5,17 @@ import type { ResultsHeader } from "../core/results.ts";
 import type { ArterialComparison } from "./arterial-reference.ts";
 import type { BloodModel } from "./blood-model.ts";
 import type { Mask } from "./carotids/find-vessels.ts";
+import type { CurveFit } from "./kinetics/estimates.ts";
+import type { RegionFits } from "./kinetics/fit-regions.ts";
+import type { KineticMaps } from "./kinetics/maps.ts";
 import type { PatlakWeights } from "./kinetics/patlak.ts";
+import type { HeadMotion } from "./motion/correct.ts";
 import type { PetSettings } from "./settings.ts";
 
-export interface Uptake {
-  /** mL/cm³/min. */
-  ki: number;
-  /** µmol/100 cm³/min. Only for FDG with a glucose value. */
+/** Patlak's `ki` and `intercept`, or else what the chosen model gives, as in `pet fit`. */
+export interface Uptake extends Partial<CurveFit> {
+  /** µmol/100 cm³/min. Only for FDG with a glucose value, and a model that has a Ki. */
   cmrglc?: number;
-  /** Of Patlak's line, mL/cm³. */
-  intercept: number;
 }
 
 export interface RegionResult extends Uptake {
@@ -23,6 +24,8 @@ export interface RegionResult extends Uptake {
   volumeMl: number;
   /** The same with the arterial curve as the input, where one was given. */
   arterial?: Uptake;
+  /** The same before the partial-volume correction. Where it is absent, the region is not corrected. */
+  uncorrected?: Uptake;
   frameMeans: number[];
 }
 
@@ -51,17 +54,27 @@ export interface PetResults
   /** `leadSeconds` is how much earlier the carotids fill than the veins. */
   carotids: { volumeMl: number; leadSeconds?: number; frameMeans: number[]; tissueFrameMeans: number[] };
   veins: { volumeMl: number; frameMeans?: number[] };
+  motion: HeadMotion;
   regions: RegionResult[];
 }
 
-export interface PetQuantification {
+/** Maps are never corrected for partial volume. */
+export interface BrainImages {
+  /** Where the model has one. */
+  ki?: Volume;
+  cmrglc?: Volume;
+  /** For a plain Patlak line. */
+  patlak?: PatlakWeights;
+  /** For any other fit. */
+  otherMaps?: KineticMaps;
+  fits?: RegionFits;
+}
+
+export interface PetQuantification extends BrainImages {
   results: PetResults;
   carotids: Mask;
   veins: Mask;
-  ki: Volume;
-  cmrglc?: Volume;
   /** The mean of the bolus frames, on voxels of about 2 mm. */
   earlyImage: Volume;
   headCentreMm: Vec3;
-  patlak: PatlakWeights;
 }

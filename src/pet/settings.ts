@@ -3,10 +3,11 @@ import { InputError, requireInRange } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import { type Grid, type Vec3, vec3, voxelCount } from "../core/grid.ts";
 import { SECONDS_PER_DAY } from "../core/units.ts";
-import { DEFAULT_T_STAR_MINUTES, firstFrameFrom } from "./kinetics/patlak.ts";
+import { inputTStarMinutes, type ModelChoices, type ModelSettings, modelSettings } from "./brain-model.ts";
+import { firstFrameFrom } from "./kinetics/patlak.ts";
 import { CORRECTION_NAMES, type Correction, SEGMENTATION_NAMES, type Segmentation } from "./methods.ts";
 
-export interface PetChoices {
+export interface PetChoices extends ModelChoices {
   /** Default: "lma". */
   segmentation?: Segmentation;
   /** Default: "chen". */
@@ -15,8 +16,6 @@ export interface PetChoices {
   fwhmMm?: Vec3;
   /** Carotids are taken only from above this patient z. Default: the lowest slice. */
   lowerBoundMm?: number;
-  /** Default: 15. */
-  tStarMinutes?: number;
   /** Without it there is no CMRglc. */
   glucoseMmolPerL?: number;
   /** Default: 0.65. */
@@ -30,11 +29,29 @@ export interface PetChoices {
   radionuclide?: string;
   /** False where each sample is the activity at its own time. Default: true, as BIDS prescribes. */
   isBloodDecayCorrected?: boolean;
+  /** Scanner over well counter, which multiplies the blood. Default: 1. */
+  calibration?: number;
+  /** False measures head motion, but leaves the frames as they are. Default: true. */
+  isMotionCorrected?: boolean;
+  /** Partial-volume correction of the regions. "gtm" needs `fwhmMm`. Default: "none". */
+  brainCorrection?: "gtm" | "none";
 }
 
 type Defaulted =
-  "segmentation" | "correction" | "fwhmMm" | "tStarMinutes" | "lumpedConstant" | "tracer" | "isBloodDecayCorrected";
-export type PetSettings = PetChoices & Required<Pick<PetChoices, Defaulted>>;
+  | "segmentation"
+  | "correction"
+  | "fwhmMm"
+  | "isMotionCorrected"
+  | "brainCorrection"
+  | "lumpedConstant"
+  | "tracer"
+  | "isBloodDecayCorrected";
+export type PetSettings = Omit<PetChoices, keyof ModelChoices> &
+  Required<Pick<PetChoices, Defaulted>> & {
+    tStarMinutes: number;
+    /** For any fit but a plain Patlak line. */
+    fit?: ModelSettings;
+  };
 
 const FEWEST_FRAMES = 6;
 const SCAN_SECONDS = { shortest: 150, longest: SECONDS_PER_DAY };
@@ -89,8 +106,11 @@ export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSett
   if (glucoseMmolPerL !== undefined) checkGlucose(glucoseMmolPerL);
   if (plasmaRatio !== undefined) requireInRange("The plasma ratio", plasmaRatio, 0.1, 5);
   if (parentFraction !== undefined) requireInRange("The parent fraction", parentFraction, 0.01, 1);
-  const tStarMinutes = requireInRange("t* in minutes", choices.tStarMinutes ?? DEFAULT_T_STAR_MINUTES, 1, 600);
+  const tStarMinutes = requireInRange("t* in minutes", inputTStarMinutes(scan, choices), 1, 600);
   firstFrameFrom(scan, tStarMinutes);
+  if (choices.brainCorrection === "gtm" && !choices.fwhmMm) {
+    throw new InputError("--brain-correction gtm needs the image's resolution in the brain. Give --fwhm.");
+  }
   return {
     segmentation: requireOneOf("segmentation", choices.segmentation ?? "lma", SEGMENTATION_NAMES),
     correction: requireOneOf("correction", choices.correction ?? "chen", CORRECTION_NAMES),
@@ -104,6 +124,10 @@ export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSett
     tracer,
     radionuclide: choices.radionuclide ?? scan.radionuclide ?? (isFdg(tracer) ? "F-18" : undefined),
     isBloodDecayCorrected: choices.isBloodDecayCorrected ?? true,
+    calibration: choices.calibration,
+    isMotionCorrected: choices.isMotionCorrected ?? true,
+    brainCorrection: requireOneOf("brain correction", choices.brainCorrection ?? "none", ["gtm", "none"]),
+    fit: modelSettings(choices),
   };
 }
 

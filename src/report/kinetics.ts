@@ -5,8 +5,8 @@ import { isGraphical, type KineticModel } from "../core/kinetic-models.ts";
 import { SECONDS_PER_MINUTE } from "../core/units.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
 import { type Cell, encodeJson, encodeTsv } from "../formats/results-files.ts";
-import { ESTIMATE_LABELS, type EstimateName } from "../pet/kinetics/estimates.ts";
-import { type KineticResults, outcomeOf, type RegionFit } from "../pet/kinetics/fit-regions.ts";
+import { type CurveFit, ESTIMATE_LABELS, type EstimateName } from "../pet/kinetics/estimates.ts";
+import { type KineticResults, outcomeOf, type RegionFit, type RegionFits } from "../pet/kinetics/fit-regions.ts";
 import { chart, PALETTE, type Series } from "./chart.ts";
 import { html, type Markup } from "./html.ts";
 import { figure, figures, reportPage, table } from "./page.ts";
@@ -28,36 +28,42 @@ const UNUSED_COLOUR = "#a9b2be";
 const [POINT_COLOUR, FIT_COLOUR] = PALETTE;
 
 const toMinutes = (seconds: number[]): number[] => seconds.map((time) => time / SECONDS_PER_MINUTE);
-const activityLabel = ({ unit }: KineticResults): string => `Activity (${unit ?? "as in the tables"})`;
+const activityLabel = ({ unit }: RegionFits): string => `Activity (${unit ?? "as in the tables"})`;
+
+/** What the tables need, which the regions of `pet quantify` have too. */
+interface Estimated {
+  model: KineticModel;
+  regions: (Partial<CurveFit> & { name?: string })[];
+}
 
 /** The model's outcome first. */
-function estimateNames({ regions, model }: KineticResults): EstimateName[] {
+function estimateNames({ regions, model }: Estimated): EstimateName[] {
   const names = Object.keys(ESTIMATE_LABELS) as EstimateName[];
   return [...new Set([outcomeOf(model), ...names.filter((name) => regions.some((fit) => fit[name] !== undefined))])];
 }
 
-function estimateText(fit: RegionFit, name: EstimateName): string {
-  const error = fit.standardErrors[name];
+function estimateText(fit: Partial<CurveFit>, name: EstimateName): string {
+  const error = fit.standardErrors?.[name];
   const value = name === "delaySeconds" ? (fit[name] as number).toFixed(1) : formatNumber(fit[name]);
-  if (fit.atBound.includes(name)) return `${value} (bound)`;
+  if (fit.atBound?.includes(name)) return `${value} (bound)`;
   return error === undefined ? value : `${value} ±${formatNumber(error, 2)}`;
 }
 
 /** Estimates with their standard errors, for the page and the terminal. */
-export function kineticsTable(results: KineticResults): { columns: string[]; rows: string[][] } {
+export function kineticsTable(results: Estimated): { columns: string[]; rows: string[][] } {
   const names = estimateNames(results);
   const hasLine = isGraphical(results.model);
   return {
     columns: ["Region", ...names.map((name) => ESTIMATE_LABELS[name].symbol), hasLine ? "t*" : "AIC"],
     rows: results.regions.map((fit) => [
-      fit.name,
+      fit.name ?? "",
       ...names.map((name) => estimateText(fit, name)),
       (hasLine ? fit.tStarMinutes : fit.aic)?.toFixed(1) ?? "",
     ]),
   };
 }
 
-export function kineticsUnits(results: KineticResults): string {
+export function kineticsUnits(results: Estimated): string {
   const units = estimateNames(results).flatMap((name) => {
     const { symbol, unit } = ESTIMATE_LABELS[name];
     return unit ? `${symbol} in ${unit}` : [];
@@ -80,7 +86,7 @@ function residualChart(x: number[], residuals: number[], isUsed: (frame: number)
   return chart([zero, ...pointSeries(x, residuals, isUsed)], { xLabel: TIME_LABEL, yLabel });
 }
 
-function compartmentFigures(results: KineticResults, { measured, fitted = [] }: RegionFit): Markup[] {
+function compartmentFigures(results: RegionFits, { measured, fitted = [] }: RegionFit): Markup[] {
   const minutes = toMinutes(frameMiddleSeconds(results));
   const isUsed = (frame: number): boolean => results.weights[frame] > 0;
   const series = [{ x: minutes, y: fitted, colour: FIT_COLOUR }, ...pointSeries(minutes, measured, isUsed)];
@@ -93,7 +99,7 @@ function compartmentFigures(results: KineticResults, { measured, fitted = [] }: 
   ];
 }
 
-function graphicalFigures(results: KineticResults, fit: RegionFit, model: keyof typeof PLOT_AXES): Markup[] {
+function graphicalFigures(results: RegionFits, fit: RegionFit, model: keyof typeof PLOT_AXES): Markup[] {
   const minutes = toMinutes(frameMiddleSeconds(results));
   const { x, y, firstFrame } = fit.plot as NonNullable<RegionFit["plot"]>;
   const isUsed = (frame: number): boolean => frame >= firstFrame;
@@ -115,7 +121,7 @@ function graphicalFigures(results: KineticResults, fit: RegionFit, model: keyof 
   ];
 }
 
-function inputFigures(results: KineticResults): Markup[] {
+function inputFigures(results: RegionFits): Markup[] {
   const { plasma, wholeBlood } = results.input;
   const series: Series[] = [
     { name: "Parent in plasma", x: toMinutes(plasma.timesSeconds), y: plasma.values },
@@ -130,29 +136,43 @@ function inputFigures(results: KineticResults): Markup[] {
   ];
 }
 
-export function kineticsReport(results: KineticResults): string {
+/** Each region's fit and residuals. */
+export function fitFigures(results: RegionFits): Markup {
   const { model, regions } = results;
-  const { columns, rows } = kineticsTable(results);
   const sections = regions.map((fit) => {
     const charts = isGraphical(model) ? graphicalFigures(results, fit, model) : compartmentFigures(results, fit);
     return html`<h3>${fit.name}</h3>${figures(charts)}`;
   });
-  const body = html`${table(columns, rows)}<p class="note">${kineticsUnits(results)}</p>
-<h2>Input function</h2>${figures(inputFigures(results))}
-<h2>Regions</h2><p class="note">Grey frames have no say in the fit.</p>${sections}`;
-  return reportPage(MODEL_TITLES[model], results, body);
+  return html`<p class="note">Grey frames have no say in the fit.</p>${sections}`;
 }
 
-function resultsTsv(results: KineticResults): string {
-  const names = estimateNames(results);
-  const quality = isGraphical(results.model) ? "tStarMinutes" : "aic";
-  const rows = results.regions.map((fit): Cell[] => [
-    fit.name,
-    ...names.flatMap((name) => [fit[name], fit.standardErrors[name]]),
-    fit[quality],
-    fit.atBound.join(",") || undefined,
-  ]);
-  return encodeTsv(["name", ...names.flatMap((name) => [name, `${name}StandardError`]), quality, "atBound"], rows);
+export function kineticsReport(results: KineticResults): string {
+  const { columns, rows } = kineticsTable(results);
+  const body = html`${table(columns, rows)}<p class="note">${kineticsUnits(results)}</p>
+<h2>Input function</h2>${figures(inputFigures(results))}
+<h2>Regions</h2>${fitFigures(results)}`;
+  return reportPage(MODEL_TITLES[results.model], results, body);
+}
+
+/** Each estimate with its standard error, and then the fit's quality. */
+export function estimateColumns(model: KineticModel, fits: Partial<CurveFit>[]): [name: string, cells: Cell[]][] {
+  const quality = isGraphical(model) ? "tStarMinutes" : "aic";
+  return [
+    ...estimateNames({ model, regions: fits }).flatMap((name): [string, Cell[]][] => [
+      [name, fits.map((fit) => fit[name])],
+      [`${name}StandardError`, fits.map((fit) => fit.standardErrors?.[name])],
+    ]),
+    [quality, fits.map((fit) => fit[quality])],
+    ["atBound", fits.map((fit) => fit.atBound?.join(",") || undefined)],
+  ];
+}
+
+function resultsTsv({ model, regions }: RegionFits): string {
+  const columns = estimateColumns(model, regions);
+  return encodeTsv(
+    ["name", ...columns.map(([name]) => name)],
+    regions.map(({ name }, row) => [name, ...columns.map(([, cells]) => cells[row])]),
+  );
 }
 
 /** Everything that `pet fit` writes, by file name. */

@@ -3,7 +3,11 @@ import { gzip } from "../formats/byte-reader.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
 import { encodeNifti } from "../formats/nifti.ts";
 import { type Cell, encodeJson, encodeTsv } from "../formats/results-files.ts";
+import { ESTIMATE_LABELS, type EstimateName } from "../pet/kinetics/estimates.ts";
+import { outcomeOf } from "../pet/kinetics/fit-regions.ts";
+import type { KineticMaps } from "../pet/kinetics/maps.ts";
 import type { PetQuantification, PetResults } from "../pet/results.ts";
+import { estimateColumns } from "./kinetics.ts";
 import { petReport } from "./pet-report.ts";
 
 /** Columns that have no values are left out. */
@@ -15,15 +19,22 @@ function tableOf(columns: [name: string, cells: Cell[] | undefined][]): string {
   );
 }
 
-function regionTable({ regions, arterial }: PetResults): string {
+function regionTable({ regions, arterial, provenance: { settings } }: PetResults): string {
+  const patlak: [string, Cell[]][] = [
+    ["ki", regions.map((region) => region.ki)],
+    ["intercept", regions.map((region) => region.intercept)],
+  ];
+  const outcome = outcomeOf(settings.fit?.model ?? "patlak");
+  const isCorrected = settings.brainCorrection === "gtm";
   return tableOf([
     ["label", regions.map((region) => region.label)],
     ["name", regions.map((region) => region.name)],
     ["volumeMl", regions.map((region) => region.volumeMl)],
-    ["ki", regions.map((region) => region.ki)],
+    ...(settings.fit ? estimateColumns(settings.fit.model, regions) : patlak),
     ["cmrglc", regions.map((region) => region.cmrglc)],
-    ["intercept", regions.map((region) => region.intercept)],
-    ["kiArterial", arterial && regions.map((region) => region.arterial?.ki)],
+    ["partialVolumeCorrection", regions.map(() => settings.brainCorrection)],
+    [`${outcome}Uncorrected`, isCorrected ? regions.map((region) => region.uncorrected?.[outcome]) : undefined],
+    [`${outcome}Arterial`, arterial && regions.map((region) => region.arterial?.[outcome])],
     ["cmrglcArterial", arterial && regions.map((region) => region.arterial?.cmrglc)],
   ]);
 }
@@ -71,11 +82,19 @@ function curveFiles(results: PetResults): OutputFiles {
   };
 }
 
+async function mapFiles(maps: KineticMaps, compress: typeof gzip): Promise<OutputFiles> {
+  const files = Object.entries(maps).map(async ([name, map]) => {
+    const { symbol, unit = "fraction" } = ESTIMATE_LABELS[name as EstimateName];
+    return [`${name}.nii.gz`, await compress(encodeNifti(map, `${symbol}, ${unit.normalize("NFKD")}`))];
+  });
+  return Object.fromEntries(await Promise.all(files));
+}
+
 /** Everything that `pet quantify` writes, by file name. */
 export async function petFiles(quantification: PetQuantification, compress: typeof gzip = gzip): Promise<OutputFiles> {
-  const { results, carotids, veins, ki, cmrglc } = quantification;
-  const [kiFile, cmrglcFile, carotidsFile, veinsFile, report] = await Promise.all([
-    compress(encodeNifti(ki, "Ki, mL/cm3/min")),
+  const { results, carotids, veins, ki, cmrglc, otherMaps } = quantification;
+  const [maps, cmrglcFile, carotidsFile, veinsFile, report] = await Promise.all([
+    mapFiles({ ...(ki && { ki }), ...otherMaps }, compress),
     cmrglc && compress(encodeNifti(cmrglc, "CMRglc, umol/100 cm3/min")),
     compress(encodeNifti(carotids, "internal carotids")),
     compress(encodeNifti(veins, "venous sinuses and jugular veins")),
@@ -89,7 +108,7 @@ export async function petFiles(quantification: PetQuantification, compress: type
     ...curveFiles(results),
     "carotids.nii.gz": carotidsFile,
     "veins.nii.gz": veinsFile,
-    "ki.nii.gz": kiFile,
+    ...maps,
     ...(cmrglcFile && { "cmrglc.nii.gz": cmrglcFile }),
   };
 }

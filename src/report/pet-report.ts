@@ -1,17 +1,21 @@
 import { frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { formatNumber } from "../core/format-number.ts";
+import type { Volume } from "../core/grid.ts";
 import { SECONDS_PER_MINUTE } from "../core/units.ts";
+import type { PatlakWeights } from "../pet/kinetics/patlak.ts";
 import type { PetQuantification, PetResults, RegionResult } from "../pet/results.ts";
 import { chart, PALETTE, type Series } from "./chart.ts";
 import { html, type Markup } from "./html.ts";
+import { fitFigures } from "./kinetics.ts";
 import { figure, figures, reportPage, table } from "./page.ts";
+import { motionSection } from "./pet-motion.ts";
 import { mapPictures, vesselPictures } from "./pet-pictures.ts";
-import { petRegionTable, petSummary } from "./pet-summary.ts";
+import { partialVolumeNote, petRegionTable, petSummary } from "./pet-summary.ts";
 
 const [BLUE, ORANGE, GREEN, PINK, , , BLACK] = PALETTE;
 const SECONDS_AFTER_BOLUS = 90;
 /** A fine atlas would bury the report in plots. tacs.tsv has every curve. */
-const MOST_PATLAK_PLOTS = 24;
+const MOST_REGION_PLOTS = 24;
 const BQ_PER_KBQ = 1000;
 const CHART_SIZE = { width: 540, height: 270 };
 
@@ -63,7 +67,11 @@ function inputCharts(results: PetResults): Markup {
   return html`${pair(curves, "Blood curves")}${arterial && pair(inputs, "Plasma input")}`;
 }
 
-function patlakPlot({ name, ki, intercept, frameMeans }: RegionResult, { patlak, results }: PetQuantification): Markup {
+function patlakPlot(
+  { name, ki = Number.NaN, intercept = Number.NaN, frameMeans }: RegionResult,
+  patlak: PatlakWeights,
+  results: PetResults,
+): Markup {
   const { plasma, normalisedMinutes: x, firstFrame } = patlak;
   const y = frameMeans.map((value, frame) => value / plasma[frame]);
   // Before the bolus the plot divides noise by noise.
@@ -83,21 +91,24 @@ function patlakPlot({ name, ki, intercept, frameMeans }: RegionResult, { patlak,
   );
 }
 
-function regionSection(quantification: PetQuantification): Markup {
-  const { results } = quantification;
+function regionSection({ results, patlak, fits }: PetQuantification): Markup {
   const { columns, rows } = petRegionTable(results);
-  const shown = results.regions.slice(0, MOST_PATLAK_PLOTS);
+  const shown = results.regions.slice(0, MOST_REGION_PLOTS);
+  const lines =
+    patlak &&
+    html`<h2>Patlak plots</h2>${figures(shown.map((region) => patlakPlot(region, patlak, results)))}
+<p class="note">The line is fitted to the blue points, from t* on.</p>`;
   return html`<h2>Regions</h2>${table(columns, rows)}
-<p class="note">Ki is in mL/cm³/min and CMRglc in µmol/100 cm³/min. Tissue values are not corrected for partial volume.</p>
-<h2>Patlak plots</h2>${figures(shown.map((region) => patlakPlot(region, quantification)))}
-<p class="note">The line is fitted to the blue points, from t* on.
-${shown.length < results.regions.length && `The first ${shown.length} regions are shown.`}</p>`;
+<p class="note">Ki is in mL/cm³/min and CMRglc in µmol/100 cm³/min. ${partialVolumeNote(results)}</p>
+${lines}${fits && html`<h2>Fits</h2>${fitFigures({ ...fits, regions: fits.regions.slice(0, shown.length) })}`}
+${shown.length < results.regions.length && html`<p class="note">The first ${shown.length} regions are shown.</p>`}`;
 }
 
 export async function petReport(quantification: PetQuantification): Promise<string> {
-  const { results, cmrglc, ki, headCentreMm } = quantification;
+  const { results, cmrglc, ki, otherMaps, headCentreMm } = quantification;
   const { startSeconds, endSeconds } = results.bolus;
-  const [mapName, unit] = cmrglc ? ["CMRglc", "µmol/100 cm³/min"] : ["Ki", "mL/cm³/min"];
+  const vt = otherMaps?.vt;
+  const [mapName, unit] = cmrglc ? ["CMRglc", "µmol/100 cm³/min"] : vt ? ["VT", "mL/cm³"] : ["Ki", "mL/cm³/min"];
   return reportPage(
     `PET: input function and ${mapName}`,
     results,
@@ -106,7 +117,8 @@ export async function petReport(quantification: PetQuantification): Promise<stri
 <p class="note">The mean image from ${startSeconds.toFixed(0)} to ${endSeconds.toFixed(0)} s. The carotids are outlined in cyan
 and the veins in violet. Check that the cyan outlines follow both carotids and nothing else.</p>
 <h2>Input function</h2>${inputCharts(results)}
-<h2>${mapName} map</h2>${mapPictures(cmrglc ?? ki, unit, headCentreMm)}
+${motionSection(results)}
+<h2>${mapName} map</h2>${mapPictures(cmrglc ?? vt ?? (ki as Volume), unit, headCentreMm)}
 ${results.regions.length > 0 && regionSection(quantification)}`,
   );
 }

@@ -47,6 +47,17 @@ function ratioBetween(numerator: Curve | undefined, denominator: Curve | undefin
   return inverse && mapCurve(inverse, (value) => 1 / value);
 }
 
+/** Multiplies every activity by the scanner's reading over the well counter's. */
+export function calibrateBlood(samples: BloodSamples, calibration: number = 1): BloodSamples {
+  requireInRange("The well counter's calibration", calibration, 1e-6, 1e6);
+  const calibrated = { ...samples };
+  for (const quantity of BLOOD_ACTIVITIES) {
+    const curve = samples[quantity];
+    if (curve) calibrated[quantity] = mapCurve(curve, (value) => value * calibration);
+  }
+  return calibrated;
+}
+
 /**
  * Joins recordings of one scan, such as an automatic sampler's and manual tubes. Where two overlap, the one with more
  * samples stands. The plasma ratio comes from within a recording if it can, so it is free of their calibration.
@@ -104,10 +115,12 @@ export function arterialInput(
   samples: BloodSamples,
   options: BloodOptions = {},
 ): { input: Required<BloodInput>; warnings: string[] } {
-  const { calibration = 1, dispersionSeconds = 0, decayCorrect } = options;
-  requireInRange("The well counter's calibration", calibration, 1e-6, 1e6);
+  const { calibration, dispersionSeconds = 0, decayCorrect } = options;
   requireInRange("The dispersion in seconds", dispersionSeconds, 0, 60);
-  const blood = bloodAtInjection(samples, 0, { isBloodDecayCorrected: !decayCorrect, radionuclide: decayCorrect });
+  const blood = bloodAtInjection(calibrateBlood(samples, calibration), 0, {
+    isBloodDecayCorrected: !decayCorrect,
+    radionuclide: decayCorrect,
+  });
   const warnings: string[] = [];
 
   const ratio = plasmaRatioOf(blood, options.plasmaRatio);
@@ -137,10 +150,6 @@ export function arterialInput(
   const wholeBlood = fillIn(blood.wholeBlood, ratio && scaled(blood.plasma ?? plasma ?? parent, ratio, -1));
   if (!wholeBlood) warnings.push("There is no whole blood, so plasma stands in for it in the blood-volume term.");
 
-  const correct = (curve: Curve): Curve =>
-    undoDispersion(
-      mapCurve(curve, (value) => value * calibration),
-      dispersionSeconds,
-    );
+  const correct = (curve: Curve): Curve => undoDispersion(curve, dispersionSeconds);
   return { input: { plasma: correct(parent), wholeBlood: correct(wholeBlood ?? plasma ?? parent) }, warnings };
 }

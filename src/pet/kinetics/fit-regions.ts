@@ -29,7 +29,7 @@ export type KineticSettings = FitSettings &
   BloodOptions &
   Pick<FitRegionsOptions, "weighting"> & { model: KineticModel };
 
-export interface KineticResults extends ResultsHeader<KineticSettings>, FrameTimes {
+export interface RegionFits extends FrameTimes {
   model: KineticModel;
   /** Of the curves. None where neither table stated one. */
   unit?: "Bq/mL";
@@ -38,6 +38,8 @@ export interface KineticResults extends ResultsHeader<KineticSettings>, FrameTim
   /** After every correction, before any delay. */
   input: Required<BloodInput>;
 }
+
+export type KineticResults = ResultsHeader<KineticSettings> & RegionFits;
 
 /** The hottest region's mean over that of blood. Real tissue stays inside; a unit wrong by 1000 falls outside. */
 const PLAUSIBLE_UPTAKE = { lowest: 0.02, highest: 100 };

@@ -2,7 +2,7 @@ import { cumsum } from "d3-array";
 import { type FrameTimes, frameEndSeconds } from "../../core/dynamic-scan.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../../core/errors.ts";
 import type { RunOptions } from "../../core/progress.ts";
-import type { RigidMove } from "../../phantoms/head/head.ts";
+import type { RigidMove } from "../../core/rigid.ts";
 import { ECAT_HR_PLUS, ECAT_HR_PLUS_FWHM_MM, type PetScanner, planeCount, withImageFwhm } from "./scanner.ts";
 
 /** The head moves once, and stays there. */

@@ -1,6 +1,5 @@
 import { randomUniform } from "d3-random";
 import {
-  type Affine,
   composeAffines,
   emptyVolume,
   type Grid,
@@ -13,7 +12,7 @@ import {
 } from "../../core/grid.ts";
 import type { Random } from "../../core/random.ts";
 import { sampleNearest } from "../../core/resample.ts";
-import { RADIANS_PER_DEGREE } from "../../core/units.ts";
+import { type RigidMove, rigidAffine } from "../../core/rigid.ts";
 import { loadHeadAtlas } from "./atlas.ts";
 import { BRAIN_STRUCTURES } from "./structures.ts";
 import { vesselFractions } from "./tubes.ts";
@@ -24,12 +23,6 @@ export interface HeadPhantom {
   /** The labels of `HEAD_STRUCTURES`. */
   labels: Volume<Uint8Array>;
   vessels: Vessel[];
-}
-
-/** Turns about x, then y, then z through the origin, by the right-hand rule in LPS; then a shift. */
-export interface RigidMove {
-  shiftMm: Vec3;
-  rotationDegrees: Vec3;
 }
 
 /** What a head holds: a value for each label of `HEAD_STRUCTURES`, in their order, and for the blood. */
@@ -44,17 +37,6 @@ const CENTRE_MM: Vec3 = [0, 16, -7];
 const POSE = { shiftMm: [6, 6, 5], rotationDegrees: [8, 4, 6] };
 /** The atlas is larger than most heads. */
 const SCALE = { lowest: 0.9, highest: 1 };
-
-export function rigidAffine({ shiftMm, rotationDegrees }: RigidMove): Affine {
-  const [[cx, sx], [cy, sy], [cz, sz]] = rotationDegrees.map((degrees) =>
-    [Math.cos, Math.sin].map((part) => part(degrees * RADIANS_PER_DEGREE)),
-  );
-  return [
-    [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz, shiftMm[0]],
-    [cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz, shiftMm[1]],
-    [-sy, sx * cy, cx * cy, shiftMm[2]],
-  ];
-}
 
 /** A head whose size, pose and vessel paths are drawn from `random`. */
 export async function headPhantom(carotidDiameterMm: number, random: Random): Promise<HeadPhantom> {
