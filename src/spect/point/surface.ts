@@ -31,6 +31,8 @@ const SCALES = [
   [30, 1.2],
   [30, 1.8],
 ];
+/** A stronger edge is left to a sharper image, where less of what lies beside it is blurred into it. */
+const MOST_CONTRAST_IN_STEPS = 6;
 const MOST_RECENTRINGS = 5;
 const RETRY_MM = 3;
 /** How far an edge may lie from the ellipsoid, as a fraction of the radius, and still be the lesion's. */
@@ -111,7 +113,7 @@ function surfaceAtScale(density: Density, startMm: Vec3, leastStep: number): Sur
     if (round > 0 && Math.hypot(...shape.centreMm) < 0.1 * shortestMm) {
       const isCompact = longestMm <= Math.min(LARGEST_RADIUS_MM, LIMITS.mostElongation * shortestMm);
       const surface = isCompact ? judge(centreMm, ellipsoid, edges, noise()) : undefined;
-      if (!surface) return undefined;
+      if (!surface || Math.abs(surface.contrast) > MOST_CONTRAST_IN_STEPS * leastStep) return undefined;
       const isInside = (hounsfield: number): boolean => (hounsfield - level) / surface.contrast < 0.5;
       return goesOnAsTube(density, centreMm, shape.axes, isInside) ? undefined : surface;
     }

@@ -10,6 +10,8 @@ const WIDTH = 2 * HALF_WIDTH + 1;
 const PAST_TIP_MM = 1;
 /** Of the outline's own cross-section. A vessel that feeds a lesion is thinner. */
 const LEAST_SECTION = 0.4;
+/** A piece of a tube is longer than it is wide. */
+const LEAST_ELONGATION = 1.2;
 
 /** The cells that are joined to the middle of a cut. None where they run on to its side, as a wall does. */
 function closedArea(cut: boolean[]): number {
@@ -37,6 +39,7 @@ export function goesOnAsTube(
   [thin, wide, long]: Spoke[],
   isInside: (hounsfield: number) => boolean,
 ): boolean {
+  if (long.radiusMm < LEAST_ELONGATION * wide.radiusMm) return false;
   const cellMm = wide.radiusMm / WAIST_CELLS;
   return [-1, 1].some((end) => {
     const alongMm = end * (long.radiusMm + PAST_TIP_MM);
