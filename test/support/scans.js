@@ -30,6 +30,7 @@ export const STUDY_FACTS = {
   startTime: "2024-03-01T00:10:05",
   radionuclide: "Lu-177",
   isDecayCorrected: true,
+  isDeadTimeCorrected: true,
   injectedMBq: 7400,
   injectionTime: "2024-02-28T09:30:00",
   weightKg: 71.5,

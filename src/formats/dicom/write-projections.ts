@@ -82,7 +82,7 @@ export function encodeDicomProjections(scan: ProjectionScan): Uint8Array<ArrayBu
     ...tracerAttributes(scan, 1),
     ...pixelAttributes(counts),
     ImageType: ["DERIVED", "PRIMARY", "TOMO", "EMISSION"],
-    CorrectedImage: scan.isDecayCorrected ? "DECY" : undefined,
+    CorrectedImage: [scan.isDecayCorrected ? "DECY" : [], scan.isDeadTimeCorrected ? "DTIM" : []].flat(),
     Rows: geometry.rows,
     Columns: geometry.bins,
     PixelSpacing: [geometry.rowMm, geometry.binMm].map(decimal),

@@ -120,6 +120,7 @@ function studyFacts(header: InterfileHeader): Partial<ProjectionScan> {
     startTime: formatIsoTime(parseLocalTime(header.text("study date"), header.text("study time"))),
     radionuclide: nuclide && canonicalRadionuclide(nuclide),
     isDecayCorrected: header.flag("decay corrected"),
+    isDeadTimeCorrected: header.flag("dead time corrected"),
     isScatterFree: header.flag("scatter free"),
     injectedMBq: header.number("injected activity (MBq)"),
     injectionTime: formatIsoTime(parseIsoTime(header.text("injection time"))),

@@ -60,6 +60,7 @@ function extensionEntries(scan: ProjectionScan): InterfileEntry[] {
     [";# geometry unchecked", scan.isGeometryUnchecked],
     [";# view start times (sec)", scan.viewStartSeconds],
     [";# view heads", scan.viewHeads],
+    [";# dead time corrected", scan.isDeadTimeCorrected],
     [";# scatter free", scan.isScatterFree],
     [";# injected activity (MBq)", scan.injectedMBq],
     [";# injection time", scan.injectionTime],
