@@ -58,7 +58,17 @@ const TIME_POINT = z.object({
         secondsPerView: z.number().positive(),
         injectedMBq: z.number().positive(),
         windowKeV: z.array(z.array(z.number())),
-        camera: z.object({ collimator: z.unknown(), psf: z.unknown() }).partial(),
+        // Named keys come out in one order, so equal cameras compare equal.
+        camera: z
+          .object({
+            collimator: z.object({
+              holeLengthMm: z.number(),
+              holeDiameterMm: z.number(),
+              septalThicknessMm: z.number(),
+            }),
+            psf: z.object({ sigmaSlope: z.number(), sigmaAtFaceMm: z.number() }),
+          })
+          .partial(),
         attenuation: z.string(),
         scatter: z.string(),
         method: z.string(),

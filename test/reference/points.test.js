@@ -1,9 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { randomNormal } from "d3-random";
 import { describe, expect, test } from "vitest";
 import { Inputs } from "../../dist/cli/inputs.js";
-import { subGrid } from "../../dist/core/grid.js";
-import { sampleNearest } from "../../dist/core/resample.js";
-import { labelOutlines, outlinePoints, readVolume, smoothVolume } from "../../dist/index.js";
+import { centredGrid, subGrid } from "../../dist/core/grid.js";
+import { seededRandom } from "../../dist/core/random.js";
+import { averageOnto, sampleNearest } from "../../dist/core/resample.js";
+import { encodeNifti, labelOutlines, outlinePoints, readVolume, smoothVolume } from "../../dist/index.js";
 import { sphereFractions, sphereVolumeMl } from "../../dist/phantoms/sphere.js";
 import { boxAround } from "../../dist/spect/point/density.js";
 import { REFERENCE, readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
@@ -29,6 +32,30 @@ describe("the thorax", () => {
     const [, saved, chosen] = stdout.match(/--labels (.*) --lesions (.*)/);
     succeeds(quantify("labels"), "--labels", saved, "--lesions", chosen);
     expect(readJson(folder, "labels", "results.json").lesions).toEqual(lesions);
+  });
+
+  test("all four lesions are found in a noisy CT with 3 mm slices that shows them", async () => {
+    const open = (name) => new Inputs().open(path(name), name);
+    const tissues = await readVolume(await open("labels.nii.gz"));
+    const hounsfield = [-1000, 40, -750, 100, 400, 60, 0, 0, 0, 0, 0, 40, 40, 50, 100];
+    const grid = centredGrid([200, 160, 60], [1.5, 1.5, 3]);
+    const ct = await smoothVolume(
+      averageOnto(tissues, grid, (label) => hounsfield[label]),
+      [1.5, 1.5, 1.5],
+    );
+    const noise = randomNormal.source(seededRandom(1))(0, 20);
+    const truths = [11, 12, 13, 14].map((label) => labels[label]);
+    const { labelMap, lesions } = await outlinePoints(
+      { ct: { ...ct, data: ct.data.map((value) => value + noise()) } },
+      truths.map((truth) => truth.centre_LPS_mm.map((mm) => mm + 1.5)),
+    );
+    writeFileSync(join(folder, "four.nii"), encodeNifti(labelMap.volume));
+    succeeds(quantify("four"), "--labels", join(folder, "four.nii"), `--lesions=${lesions}`);
+    for (const [index, found] of readJson(folder, "four", "results.json").lesions.entries()) {
+      const { volume_mL, concentration } = truths[index];
+      expect(Math.abs(found.volumeMl / volume_mL - 1)).toBeLessThan(0.1);
+      expect(Math.abs((1000 * found.activityMBq) / (concentration * volume_mL) - 1)).toBeLessThan(0.05);
+    }
   });
 
   test.each([13, 14])("lesion %i, which the map does not show, is refused", (label) => {

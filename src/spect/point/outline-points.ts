@@ -47,7 +47,7 @@ const MOST_POINTS = 100;
 const LABEL_VOXEL_MM = 1;
 const EXTERIOR_VOXEL_MM = 3;
 const MOST_LABEL_VOXELS = 2 ** 28;
-/** How far past a lesion its neighbours are labelled, which is further than its VOI reaches. */
+/** How far past a lesion its neighbours are labelled. */
 const NEIGHBOURHOOD_MM = 45;
 const SEEN_SHARE_TO_WARN = 0.85;
 const RADIUS_IN_SIGMAS_TO_WARN = 3;
