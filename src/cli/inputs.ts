@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { closeSync, createReadStream, openSync, readSync, statSync } from "node:fs";
+import { closeSync, createReadStream, existsSync, openSync, readSync, statSync } from "node:fs";
 import { access, constants, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { InputError } from "../core/errors.ts";
-import { SNIFF_BYTES } from "../formats/file-kind.ts";
 import { type InputFile, inputFolder } from "../formats/input-file.ts";
+import { JobInputs } from "../jobs/inputs.ts";
 import { gunzipFile } from "./zlib.ts";
 
 const CHUNK_BYTES = 2 ** 20;
@@ -62,85 +62,62 @@ async function listFiles(root: string, isDeep: boolean): Promise<{ path: string;
   return files.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function sha256(path: string): string {
-  const hash = createHash("sha256");
-  for (let start = 0, size = statSync(path).size; start < size; start += CHUNK_BYTES) {
-    hash.update(readRange(path, start, Math.min(size, start + CHUNK_BYTES)));
-  }
-  return hash.digest("hex");
+async function listFolder(folder: string, isDeep: boolean, role: string): Promise<InputFile[]> {
+  const files = await listFiles(folder, isDeep).catch((cause) =>
+    Promise.reject(cause instanceof InputError ? cause : unreadable(role, folder, cause)),
+  );
+  return files.map(({ path, size }) => diskFile(path, size, role));
+}
+
+function diskFile(path: string, size: number, role: string): InputFile {
+  return {
+    name: basename(path),
+    path,
+    size,
+    bytes: async (start = 0, end = size) => {
+      try {
+        return readRange(path, start, Math.min(end, size));
+      } catch (cause) {
+        throw unreadable(role, path, cause as NodeJS.ErrnoException);
+      }
+    },
+    stream: () =>
+      Readable.toWeb(createReadStream(path, { highWaterMark: CHUNK_BYTES })) as ReturnType<InputFile["stream"]>,
+    gunzipped: () => gunzipFile(path),
+    sibling: async (name) => {
+      const siblingPath = join(dirname(path), basename(name));
+      const status = await stat(siblingPath).catch(() => undefined);
+      return status?.isFile() ? diskFile(siblingPath, status.size, role) : undefined;
+    },
+    neighbours: async () =>
+      (await listFolder(dirname(path), false, role)).filter(({ name }) => name !== basename(path)),
+  };
 }
 
 /** Opens files and folders on disk and remembers them, for the provenance and so that no output replaces one. */
-export class Inputs {
-  /** By absolute path. */
-  readonly roles = new Map<string, string>();
-  /** For each of those paths, the files whose data were read: the file itself, or those of its series or folder. */
-  readonly #used = new Map<string, Set<string>>();
+export class Inputs extends JobInputs {
+  has(path: string): boolean {
+    return existsSync(path);
+  }
 
-  /** `role` names the file in the provenance and in messages, such as "projections". */
-  async open(path: string, role: string): Promise<InputFile> {
+  protected async locate(path: string, role: string): Promise<InputFile> {
     const status = await access(path, constants.R_OK)
       .then(() => stat(path))
       .catch((cause) => Promise.reject(unreadable(role, path, cause)));
-    if (!status.isFile() && !status.isDirectory()) {
-      throw new InputError(`Cannot read the ${role} from ${path}: it is not a file.`);
+    if (status.isDirectory()) return inputFolder(basename(resolve(path)), () => listFolder(path, true, role));
+    if (status.isFile()) return diskFile(path, status.size, role);
+    throw new InputError(`Cannot read the ${role} from ${path}: it is not a file.`);
+  }
+
+  protected resolve(path: string): string {
+    return resolve(path);
+  }
+
+  protected async sha256(path: string): Promise<string> {
+    const hash = createHash("sha256");
+    for (let start = 0, size = statSync(path).size; start < size; start += CHUNK_BYTES) {
+      hash.update(readRange(path, start, Math.min(size, start + CHUNK_BYTES)));
     }
-    const earlier = this.roles.get(resolve(path));
-    this.roles.set(resolve(path), earlier && !earlier.includes(role) ? `${earlier} and ${role}` : (earlier ?? role));
-    const used = this.#used.get(resolve(path)) ?? new Set<string>();
-    this.#used.set(resolve(path), used);
-    if (status.isDirectory()) return inputFolder(basename(resolve(path)), () => this.#list(path, true, role, used));
-    used.add(resolve(path));
-    return this.#file(path, status.size, role, used);
-  }
-
-  /** Every file that was opened, by itself or in a folder. */
-  paths(): string[] {
-    return [...this.#used.values()].flatMap((paths) => [...paths]);
-  }
-
-  /** The checksum of several files is that of their sorted checksums, so it does not depend on their names. */
-  async checksums(): Promise<{ role: string; sha256: string }[]> {
-    return [...this.roles].map(([path, role]) => {
-      const parts = [...(this.#used.get(path) ?? [])].map(sha256).sort();
-      return {
-        role,
-        sha256: parts.length === 1 ? parts[0] : createHash("sha256").update(parts.join("")).digest("hex"),
-      };
-    });
-  }
-
-  async #list(folder: string, isDeep: boolean, role: string, used: Set<string>): Promise<InputFile[]> {
-    const files = await listFiles(folder, isDeep).catch((cause) =>
-      Promise.reject(cause instanceof InputError ? cause : unreadable(role, folder, cause)),
-    );
-    return files.map(({ path, size }) => this.#file(path, size, role, used, !isDeep));
-  }
-
-  #file(path: string, size: number, role: string, used: Set<string>, isNeighbour: boolean = false): InputFile {
-    return {
-      name: basename(path),
-      path,
-      size,
-      bytes: async (start = 0, end = size) => {
-        // A look at a file's first bytes or header, to sort a folder, is no use of it.
-        if (start > 0 || (!isNeighbour && end >= size && end > SNIFF_BYTES)) used.add(resolve(path));
-        try {
-          return readRange(path, start, Math.min(end, size));
-        } catch (cause) {
-          throw unreadable(role, path, cause as NodeJS.ErrnoException);
-        }
-      },
-      stream: () =>
-        Readable.toWeb(createReadStream(path, { highWaterMark: CHUNK_BYTES })) as ReturnType<InputFile["stream"]>,
-      gunzipped: () => gunzipFile(path),
-      sibling: async (name) => {
-        const siblingPath = join(dirname(path), basename(name));
-        const exists = await stat(siblingPath).catch(() => undefined);
-        return exists?.isFile() ? this.open(siblingPath, `${role} companion`) : undefined;
-      },
-      neighbours: async () =>
-        (await this.#list(dirname(path), false, role, used)).filter(({ name }) => name !== basename(path)),
-    };
+    return hash.digest("hex");
   }
 }

@@ -1,11 +1,11 @@
 import type { KineticModel } from "../core/kinetic-models.ts";
 import { readRegionCurves } from "../formats/region-table.ts";
+import { type BloodFlags, readRecordings, unlessPath } from "../jobs/pet-blood.ts";
+import { type FitFlags, fitOptions } from "../jobs/pet-fit-flags.ts";
 import { type FitRegionsOptions, fitRegions } from "../pet/kinetics/fit-regions.ts";
 import { kineticsFiles, kineticsTable, kineticsUnits } from "../report/kinetics.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
-import { type BloodFlags, readRecordings, unlessPath } from "./pet-blood.ts";
-import { type FitFlags, fitOptions } from "./pet-model-options.ts";
 import { printLine, printTable, printWarnings } from "./terminal.ts";
 
 interface Flags extends BloodFlags, FitFlags, Pick<FitRegionsOptions, "weighting" | "calibration"> {

@@ -2,13 +2,14 @@ import { basename, dirname } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import { encodeJson } from "../formats/results-files.ts";
+import { readStudy, reconstructOptions, type StudyArguments } from "../jobs/spect-study.ts";
 import { type Assay, calibrateCamera } from "../spect/sensitivity.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
-import { readStudy, reconstructOptions, type StudyArguments } from "./spect-study.ts";
-import { printLine, printWarnings } from "./terminal.ts";
+import { printLine, printWarnings, showProgress } from "./terminal.ts";
 
 interface CalibrateArguments extends StudyArguments {
+  out: string;
   activityMbq: number;
   assayTime?: string;
   hoursSinceAssay?: number;
@@ -34,7 +35,11 @@ export async function runCalibrate(path: string, stated: CalibrateArguments): Pr
   };
   const inputs = new Inputs();
   const study = await readStudy(path, stated, inputs);
-  const { camera, activityAtScanMBq, warnings } = await calibrateCamera(study, assay, reconstructOptions(stated));
+  const { camera, activityAtScanMBq, warnings } = await calibrateCamera(
+    study,
+    assay,
+    reconstructOptions(stated, showProgress),
+  );
   await writeOutputs(dirname(out), { [basename(out)]: encodeJson(camera) }, inputs);
   printWarnings(warnings);
   printLine(

@@ -1,13 +1,13 @@
 import { basename, dirname } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { encodeImage, imageFormatOf } from "../formats/write-image.ts";
+import { readBeds, reconstructOptions, type StudyArguments } from "../jobs/spect-study.ts";
 import { reconstructSpectBeds } from "../spect/beds.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
-import { readBeds, reconstructOptions, type StudyArguments } from "./spect-study.ts";
-import { printLine, printWarnings } from "./terminal.ts";
+import { printLine, printWarnings, showProgress } from "./terminal.ts";
 
-export async function runReconstruct(path: string, stated: StudyArguments): Promise<void> {
+export async function runReconstruct(path: string, stated: StudyArguments & { out: string }): Promise<void> {
   const { out } = stated;
   if (!/\.(nii(\.gz)?|hv|h33|dcm)$/i.test(out))
     throw new InputError("--out must end in .nii.gz or .nii, in .hv or .h33 for Interfile, or in .dcm.");
@@ -15,7 +15,7 @@ export async function runReconstruct(path: string, stated: StudyArguments): Prom
   const beds = await readBeds(await inputs.open(path, "projections"), stated, inputs);
   const { image, unit, referenceTime, settings, warnings } = await reconstructSpectBeds(
     beds,
-    reconstructOptions(stated),
+    reconstructOptions(stated, showProgress),
   );
   await writeOutputs(dirname(out), await encodeImage(image, basename(out)), inputs);
   printWarnings(warnings);

@@ -6,9 +6,11 @@ import { belongsToScan, chooseSeries, frameOfReferenceOf, listSeries, type Serie
 import { type Slice, slicesByPlace, stackGrid } from "./dicom/slices.ts";
 import { fileKind } from "./file-kind.ts";
 import type { PatientImage } from "./image-facts.ts";
-import type { InputFile } from "./input-file.ts";
+import type { InputFile, OutputFiles } from "./input-file.ts";
 import { readLabelNames } from "./label-names.ts";
+import { encodeNiftiGz } from "./nifti.ts";
 import { readNrrd } from "./nrrd.ts";
+import { encodeTsv } from "./results-files.ts";
 import { type Labels, mergeSegments } from "./segments.ts";
 import { slicerSegments } from "./slicer-segments.ts";
 import { readVolume } from "./volume.ts";
@@ -94,4 +96,12 @@ export async function readLabels(file: InputFile, scanFrameUid?: string): Promis
 export async function readMask(file: InputFile): Promise<Labels> {
   const outlines = await readOutlines(file);
   return "volume" in outlines ? outlines : asLabels(outlines);
+}
+
+/** `stem`.nii.gz, and its names in `stem`.tsv. */
+export async function encodeLabels(
+  { volume, names }: Pick<Labels, "volume" | "names">,
+  stem: string,
+): Promise<OutputFiles> {
+  return { [`${stem}.nii.gz`]: await encodeNiftiGz(volume), [`${stem}.tsv`]: encodeTsv(["index", "name"], [...names]) };
 }

@@ -6,9 +6,8 @@ import { readStudyCt } from "../formats/study-folder.ts";
 import { readVolume } from "../formats/volume.ts";
 import { type StatedFacts, withStatedFacts } from "../spect/stated-facts.ts";
 import type { Attenuation, ReconstructOptions, SpectStudy } from "../spect/study.ts";
-import type { Inputs } from "./inputs.ts";
-import { openCamera } from "./spect-cameras.ts";
-import { showProgress } from "./terminal.ts";
+import { openCamera } from "./camera.ts";
+import type { JobInputs } from "./inputs.ts";
 
 /** The options that every SPECT command shares, as commander names them. */
 export interface StudyArguments
@@ -26,7 +25,6 @@ export interface StudyArguments
       | "hoursSinceInjection"
       | "threads"
     > {
-  out: string;
   mu?: string;
   ct?: string;
   attenuation: boolean;
@@ -41,7 +39,7 @@ async function readAttenuation(
   projections: InputFile,
   { frameOfReferenceUid }: ProjectionScan,
   { mu, ct, kvp, attenuation }: StudyArguments,
-  inputs: Inputs,
+  inputs: JobInputs,
 ): Promise<Attenuation> {
   if (mu) return { mu: await readVolume(await inputs.open(mu, "attenuation map"), frameOfReferenceUid) };
   if (!attenuation) return "none";
@@ -58,7 +56,7 @@ async function studiesOf(
   projections: InputFile,
   scans: ProjectionScan[],
   stated: StudyArguments,
-  inputs: Inputs,
+  inputs: JobInputs,
 ): Promise<SpectStudy[]> {
   const { angleZero } = stated;
   const beds = withStatedFacts(scans, stated);
@@ -69,16 +67,23 @@ async function studiesOf(
 }
 
 /** One study for each bed position. A folder's own CT is used unless another is given. */
-export async function readBeds(projections: InputFile, stated: StudyArguments, inputs: Inputs): Promise<SpectStudy[]> {
+export async function readBeds(
+  projections: InputFile,
+  stated: StudyArguments,
+  inputs: JobInputs,
+): Promise<SpectStudy[]> {
   return studiesOf(projections, await readProjectionBeds(projections), stated, inputs);
 }
 
 /** For work that takes a single bed position. */
-export async function readStudy(path: string, stated: StudyArguments, inputs: Inputs): Promise<SpectStudy> {
+export async function readStudy(path: string, stated: StudyArguments, inputs: JobInputs): Promise<SpectStudy> {
   const projections = await inputs.open(path, "projections");
   return (await studiesOf(projections, [await readProjections(projections)], stated, inputs))[0];
 }
 
-export function reconstructOptions(stated: StudyArguments): ReconstructOptions {
-  return { ...stated, windowKeV: stated.window, postFilterFwhmMm: stated.postFilter, onProgress: showProgress };
+export function reconstructOptions(
+  stated: StudyArguments,
+  onProgress: ReconstructOptions["onProgress"],
+): ReconstructOptions {
+  return { ...stated, windowKeV: stated.window, postFilterFwhmMm: stated.postFilter, onProgress };
 }

@@ -1,7 +1,7 @@
 import type { BloodQuantity, BloodSamples } from "../core/blood.ts";
 import { readBlood } from "../formats/blood-table.ts";
 import { mergeBlood } from "../pet/kinetics/blood-input.ts";
-import type { Inputs } from "./inputs.ts";
+import type { JobInputs } from "./inputs.ts";
 
 export interface BloodFlags {
   blood?: string[];
@@ -15,7 +15,7 @@ export interface BloodFlags {
 }
 
 /** Undefined where the flags name no table. */
-export async function readRecordings(inputs: Inputs, flags: BloodFlags): Promise<BloodSamples | undefined> {
+export async function readRecordings(inputs: JobInputs, flags: BloodFlags): Promise<BloodSamples | undefined> {
   const read = async (path: string, holds?: BloodQuantity): Promise<BloodSamples> => {
     const file = await inputs.open(path, "blood samples");
     return readBlood(file, { activityUnit: flags.bloodUnit, timeUnit: flags.bloodTimeUnit, holds });
