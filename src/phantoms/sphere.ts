@@ -1,4 +1,13 @@
-import { type Grid, invertAffine, transformPoint, type Vec3, vec3, voxelCount, voxelSizeMm } from "../core/grid.ts";
+import {
+  type Grid,
+  invertAffine,
+  transformPoint,
+  type Vec3,
+  vec3,
+  voxelCount,
+  voxelSizeMm,
+  voxelVolumeMl,
+} from "../core/grid.ts";
 
 export interface Sphere {
   centreMm: Vec3;
@@ -32,6 +41,22 @@ export function forVoxelsNear(
       }
     }
   }
+}
+
+/**
+ * The voxels nearest a sphere's centre that make up its true volume. Those whose centres lie inside it would make a
+ * 16 mm sphere 1.5% too large at 1 mm.
+ */
+export function sphereVoxels(grid: Grid, sphere: Sphere): number[] {
+  const voxels: { index: number; distance: number }[] = [];
+  // The small term breaks ties between opposite voxels together, which keeps the centre in place.
+  forVoxelsNear(grid, sphere, (index, x, y, z) =>
+    voxels.push({ index, distance: x * x + y * y + z * z + 1e-4 * (x + 0.31 * y + 0.17 * z) ** 2 }),
+  );
+  return voxels
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, Math.round(sphereVolumeMl(sphere) / voxelVolumeMl(grid)))
+    .map(({ index }) => index);
 }
 
 /** Adds the fraction of each voxel that the sphere fills to `fractions`. */

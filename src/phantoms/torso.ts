@@ -8,11 +8,10 @@ import {
   type Volume,
   voxelCount,
   voxelSizeMm,
-  voxelVolumeMl,
 } from "../core/grid.ts";
 import { seededRandom } from "../core/random.ts";
 import { FWHM_PER_SIGMA } from "../core/units.ts";
-import { forVoxelsNear, type Sphere, sphereFractions, sphereVolumeMl } from "./sphere.ts";
+import { forVoxelsNear, type Sphere, sphereFractions, sphereVoxels } from "./sphere.ts";
 
 /** The SPECT paper's elliptical cylinder. It gives no length; this one leaves 40 mm beyond the outermost spheres. */
 const TORSO = { halfWidthMm: 175, halfDepthMm: 135, lengthMm: 432 };
@@ -115,10 +114,7 @@ export function torsoActivity(
   return activity;
 }
 
-/**
- * Labels at 1 mm, with or without the body's. Each sphere takes the voxels nearest its centre that make up its true
- * volume: taking those whose centres lie inside it would make it 1.5% too large.
- */
+/** Labels at 1 mm, with or without the body's. */
 export function torsoLabels(spheres: Sphere[], hasBody: boolean): Volume<Uint8Array> {
   const grid = centredGrid([2 * TORSO.halfWidthMm + 2, 2 * TORSO.halfDepthMm + 2, TORSO.lengthMm], [1, 1, 1]);
   const data = new Uint8Array(voxelCount(grid));
@@ -128,15 +124,7 @@ export function torsoLabels(spheres: Sphere[], hasBody: boolean): Volume<Uint8Ar
     for (let k = 0; k < grid.shape[2]; k++) data.set(slice, k * slice.length);
   }
   for (const [order, sphere] of spheres.entries()) {
-    const voxels: { index: number; distance: number }[] = [];
-    // The small term breaks ties between opposite voxels together, which keeps the centre in place.
-    forVoxelsNear(grid, sphere, (index, x, y, z) =>
-      voxels.push({ index, distance: x * x + y * y + z * z + 1e-4 * (x + 0.31 * y + 0.17 * z) ** 2 }),
-    );
-    const nearest = voxels
-      .sort((a, b) => a.distance - b.distance)
-      .slice(0, Math.round(sphereVolumeMl(sphere) / voxelVolumeMl(grid)));
-    for (const { index } of nearest) data[index] = FIRST_LESION_LABEL + order;
+    for (const index of sphereVoxels(grid, sphere)) data[index] = FIRST_LESION_LABEL + order;
   }
   return { ...grid, data };
 }

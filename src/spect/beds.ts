@@ -8,7 +8,13 @@ import { formatIsoTime, parseIsoTime } from "../formats/local-time.ts";
 import { decayByView } from "./calibration.ts";
 import { imageGrid } from "./layout.ts";
 import type { Lesion, Outlines } from "./outlines.ts";
-import { type QuantifyOptions, quantifySpect, type SpectQuantification } from "./quantify.ts";
+import {
+  openSpectAnalysis,
+  type QuantifyOptions,
+  quantifySpect,
+  type SpectAnalysis,
+  type SpectQuantification,
+} from "./quantify.ts";
 import { reconstructSpect, type SpectImage } from "./reconstruct.ts";
 import type { ReconstructOptions, SpectStudy } from "./study.ts";
 
@@ -121,17 +127,21 @@ function inBed<Result>(bed: number, work: Promise<Result>): Promise<Result> {
   });
 }
 
+function joinImages(beds: SpectStudy[], images: SpectImage[]): SpectImage {
+  return {
+    ...images[0],
+    image: stitch(images.map(({ image, settings }, bed) => livePart(image, beds[bed], settings.rows))),
+    warnings: mergeWarnings(new Map(images.map(({ warnings }, bed) => [bed, warnings]))),
+  };
+}
+
 /** As `reconstructSpect`, with the beds joined into one image. */
 export async function reconstructSpectBeds(beds: SpectStudy[], options: ReconstructOptions = {}): Promise<SpectImage> {
   if (beds.length === 1) return reconstructSpect(beds[0], options);
   const images: SpectImage[] = [];
   for (const [bed, study] of onOneClock(beds).entries())
     images.push(await inBed(bed, reconstructSpect(study, options)));
-  return {
-    ...images[0],
-    image: stitch(images.map(({ image, settings }, bed) => livePart(image, beds[bed], settings.rows))),
-    warnings: mergeWarnings(new Map(images.map(({ warnings }, bed) => [bed, warnings]))),
-  };
+  return joinImages(beds, images);
 }
 
 /** The bed that leaves most room between the lesion and its nearer end. */
@@ -142,17 +152,15 @@ function bestBed(beds: SpectStudy[], { lowMm, highMm }: Lesion): number {
   }) as number;
 }
 
-/** As `quantifySpect`, with each lesion fitted in the bed that holds it best. A bed with no lesion is left out. */
-export async function quantifySpectBeds(
+async function quantifyByBed(
   beds: SpectStudy[],
   outlines: Outlines,
-  options: QuantifyOptions = {},
+  quantify: (bed: number, outlines: Outlines) => Promise<SpectQuantification>,
 ): Promise<SpectQuantification> {
-  if (beds.length === 1) return quantifySpect(beds[0], outlines, options);
   const byBed = new Map<number, SpectQuantification>();
-  for (const [bed, study] of onOneClock(beds).entries()) {
+  for (const bed of beds.keys()) {
     const lesions = outlines.lesions.filter((lesion) => bestBed(beds, lesion) === bed);
-    if (lesions.length > 0) byBed.set(bed, await inBed(bed, quantifySpect(study, { ...outlines, lesions }, options)));
+    if (lesions.length > 0) byBed.set(bed, await inBed(bed, quantify(bed, { ...outlines, lesions })));
   }
   const fitted = [...byBed];
   const joined = (which: "image" | "mu"): Volume =>
@@ -174,4 +182,37 @@ export async function quantifySpectBeds(
     lesions: sort(lesions, ({ label }) => labels.indexOf(label)),
   };
   return { results, image: joined("image"), mu: joined("mu"), fits: fitted.flatMap(([, { fits }]) => fits) };
+}
+
+/** As `quantifySpect`, with each lesion fitted in the bed that holds it best. A bed with no lesion is left out. */
+export async function quantifySpectBeds(
+  beds: SpectStudy[],
+  outlines: Outlines,
+  options: QuantifyOptions = {},
+): Promise<SpectQuantification> {
+  if (beds.length === 1) return quantifySpect(beds[0], outlines, options);
+  const timed = onOneClock(beds);
+  return quantifyByBed(beds, outlines, (bed, own) => quantifySpect(timed[bed], own, options));
+}
+
+/** As `openSpectAnalysis`, with every bed reconstructed and kept. */
+export async function openSpectBeds(beds: SpectStudy[], options: ReconstructOptions = {}): Promise<SpectAnalysis> {
+  if (beds.length === 1) return openSpectAnalysis(beds[0], options);
+  const opened: SpectAnalysis[] = [];
+  const close = (): void => {
+    for (const analysis of opened) analysis.close();
+  };
+  try {
+    for (const [bed, study] of onOneClock(beds).entries())
+      opened.push(await inBed(bed, openSpectAnalysis(study, options)));
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return {
+    ...joinImages(beds, opened),
+    mu: stitch(opened.map(({ mu, settings }, bed) => livePart(mu, beds[bed], settings.rows))),
+    quantify: (outlines, choices) => quantifyByBed(beds, outlines, (bed, own) => opened[bed].quantify(own, choices)),
+    close,
+  };
 }

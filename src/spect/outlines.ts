@@ -1,4 +1,4 @@
-import { range } from "d3-array";
+import { range, sort } from "d3-array";
 import { InputError, requireInRange } from "../core/errors.ts";
 import {
   boundsMm,
@@ -16,13 +16,16 @@ import {
 import { labelFractions } from "../core/resample.ts";
 import { type Sphere, sphereFractions, sphereVolumeMl } from "../phantoms/sphere.ts";
 
-export interface Lesion {
+export interface BoundsMm {
+  lowMm: Vec3;
+  highMm: Vec3;
+}
+
+export interface Lesion extends BoundsMm {
   label: number;
   name: string;
   volumeMl: number;
   centreMm: Vec3;
-  lowMm: Vec3;
-  highMm: Vec3;
 }
 
 /** Lesions and their neighbouring tissues, from any source. */
@@ -31,6 +34,8 @@ export interface Outlines {
   nameOf(label: number): string;
   /** The fraction of each voxel that each label fills, for the labels that reach the grid. */
   fractions(grid: Grid): Map<number, Float32Array>;
+  /** From an editor: a text that changes whenever a label or a name inside `bounds` does. */
+  revisionIn?: (bounds: BoundsMm) => string;
 }
 
 export interface LabelMap {
@@ -80,18 +85,10 @@ function tallyLabels({ data, shape: [width, depth] }: Volume<VoxelArray>): Map<n
   return tallies;
 }
 
-/** `lesionLabels` are the labels to centre a VOI on; the others are their neighbours. Default: every label. */
-export function labelOutlines({ volume, names }: LabelMap, lesionLabels?: number[]): Outlines {
-  const tallies = tallyLabels(volume);
-  const present = [...tallies.keys()].sort((a, b) => a - b);
-  if (present.length === 0) throw new InputError("The label map is empty: every voxel is 0.");
-  const wanted = [...new Set(lesionLabels ?? present)];
-  requireInRange("The number of lesions", wanted.length, 1, MOST_LESIONS);
+/** Every label that the map holds, in order, as a lesion. */
+export function surveyLabels({ volume, names }: LabelMap): Outlines {
   const nameOf = (label: number): string => names?.get(label) ?? `label ${label}`;
-  const lesions = wanted.map((label) => {
-    const tally = tallies.get(label);
-    if (!tally) throw new InputError(`The label map has no label ${label}. It has ${present.slice(0, 50).join(", ")}.`);
-    const { count, sums, low, high } = tally;
+  const lesions = sort(tallyLabels(volume), ([label]) => label).map(([label, { count, sums, low, high }]) => {
     return {
       label,
       name: nameOf(label),
@@ -106,6 +103,20 @@ export function labelOutlines({ volume, names }: LabelMap, lesionLabels?: number
     };
   });
   return { lesions, nameOf, fractions: (grid) => labelFractions(volume, grid) };
+}
+
+/** `lesionLabels` are the labels to centre a VOI on; the others are their neighbours. Default: every label. */
+export function labelOutlines(labelMap: LabelMap, lesionLabels?: number[]): Outlines {
+  const all = surveyLabels(labelMap);
+  const present = all.lesions.map(({ label }) => label);
+  if (present.length === 0) throw new InputError("The label map is empty: every voxel is 0.");
+  const wanted = [...new Set(lesionLabels ?? present)];
+  requireInRange("The number of lesions", wanted.length, 1, MOST_LESIONS);
+  const lesions = wanted.map((label) => {
+    if (present.includes(label)) return all.lesions[present.indexOf(label)];
+    throw new InputError(`The label map has no label ${label}. It has ${present.slice(0, 50).join(", ")}.`);
+  });
+  return { ...all, lesions };
 }
 
 export function shiftLesion(lesion: Lesion, shiftMm: Vec3): Lesion {

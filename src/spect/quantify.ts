@@ -17,7 +17,8 @@ import { commonShift, isAnatomyShifted } from "./registration.ts";
 import type { Response } from "./response.ts";
 import { type LesionFit, lesionResults, type QuantifySettings, type SpectResults } from "./results.ts";
 import type { FitChoices, ReconstructOptions, SpectStudy } from "./study.ts";
-import { type FitOptions, fitLesions, type VoiFit } from "./voi/align.ts";
+import type { FitOptions, VoiFit } from "./voi/align.ts";
+import { fitOrRecall } from "./voi/fit-memory.ts";
 import { fitWarnings } from "./voi/goodness.ts";
 import { type FitData, prepareFitData } from "./voi/patch-fit.ts";
 import { checkLesions, groupLesions } from "./voi/placement.ts";
@@ -76,7 +77,7 @@ async function fitAll(
   const fits: VoiFit[] = [];
   for (const lesions of groups) {
     onProgress?.("Fitting", fits.length / groups.length);
-    fits.push(await fitLesions(data, lesions, outlines, options));
+    fits.push(await fitOrRecall(data, lesions, outlines, options));
   }
   return fits;
 }
