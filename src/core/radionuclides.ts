@@ -3,7 +3,10 @@ import { SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_MINUTE } from "./units.t
 
 const [MINUTES, HOURS, DAYS] = [SECONDS_PER_MINUTE, SECONDS_PER_HOUR, SECONDS_PER_DAY];
 
-/** The element's English name and the half-life in seconds, by canonical name. */
+/**
+ * The element's English name and the half-life in seconds, by canonical name. Each lies within 0.2% of NUBASE2020
+ * (Kondev et al. 2021), and Tc-99m's within 0.2% of ICRP Publication 107.
+ */
 const RADIONUCLIDES: Record<string, [element: string, halfLifeSeconds: number]> = {
   "C-11": ["carbon", 20.364 * MINUTES],
   "N-13": ["nitrogen", 9.965 * MINUTES],

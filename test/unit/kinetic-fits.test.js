@@ -85,14 +85,18 @@ describe("a curve", () => {
     expectWithin(fit[outcomeOf(model)], macroParameters(rates)[outcomeOf(model)], 0.03);
     expect(fit.delaySeconds).toBeCloseTo(12, 1);
     expect(fit.tStarMinutes).toBeGreaterThan(5);
-    expect(fit.isStraight).toBe(true);
+    expect(Math.abs(fit.slopeBias)).toBeLessThan(0.03);
   });
 
-  test("a tracer too slow for Logan's plot to straighten within the scan gets a warning", () => {
-    const curves = { ...FRAMES, regions: [{ name: "slow", values: curveOf(TRUE_RATES["2tcm"]) }] };
-    const { warnings } = fitRegions(curves, INPUT, "logan", { tStarMinutes: "auto", vb: 0.05 });
-    expect(warnings).toContain("The plot still bends at t*, so VT is biased: slow.");
-  });
+  test.each(["auto", 15])(
+    "a tracer too slow for Logan's plot to straighten has its bias stated, with t* %s",
+    (tStarMinutes) => {
+      const curves = { ...FRAMES, regions: [{ name: "slow", values: curveOf(TRUE_RATES["2tcm"]) }] };
+      const { warnings, regions } = fitRegions(curves, INPUT, "logan", { tStarMinutes, vb: 0.05 });
+      expect(warnings.join()).toMatch(/still bends.*--model 2tcm avoids: slow/);
+      expectWithin(regions[0].vt / (1 + regions[0].slopeBias), macroParameters(TRUE_RATES["2tcm"]).vt, 0.002);
+    },
+  );
 
   test("a missing frame is left out, and a curve without activity has no Logan line", () => {
     const fit = fitCurve(curveOf(TRUE_RATES["1tcm"]).with(15, Number.NaN), INPUT, FRAMES, "1tcm");

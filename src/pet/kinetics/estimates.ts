@@ -67,8 +67,8 @@ export interface CurveFit extends Estimates {
   fitted?: number[];
   /** Patlak and Logan. */
   tStarMinutes?: number;
-  /** With an automatic t*: false where the plot still bends two thirds into the scan. */
-  isStraight?: boolean;
+  /** The share by which the line's slope is off because the plot still bends, as a two-tissue fit judges it. */
+  slopeBias?: number;
   /** Patlak and Logan: a point for each frame, and the first that the line was fitted to. */
   plot?: { x: number[]; y: number[]; firstFrame: number };
 }

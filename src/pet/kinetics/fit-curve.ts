@@ -5,8 +5,11 @@ import { HIGHEST_VB } from "./basis.ts";
 import { fitCompartments } from "./compartment-fit.ts";
 import type { BloodInput } from "./compartments.ts";
 import type { CurveFit, FitOptions } from "./estimates.ts";
-import { automaticTStar, fitGraphical, requireScanFromInjection } from "./graphical-fit.ts";
+import { automaticTStar, fitGraphical, requireScanFromInjection, slopeBias } from "./graphical-fit.ts";
 import { DEFAULT_T_STAR_MINUTES } from "./patlak.ts";
+
+/** With fewer, a two-tissue fit is too loose to judge a line by. */
+const FEWEST_GUIDE_FRAMES = 12;
 
 export type FitSettings = Required<Omit<FitOptions, "weights" | "upperBounds">> & Pick<FitOptions, "upperBounds">;
 
@@ -57,7 +60,12 @@ function fitCompleteCurve(
     );
   if (!isGraphical(model)) return compartments(model);
   if (vb !== "fit" && delaySeconds !== "fit" && tStarMinutes !== "auto") {
-    return fitGraphical(tissue, { model, input, frames, vb, delaySeconds, sampling }, tStarMinutes);
+    const problem = { model, input, frames, vb, delaySeconds, sampling };
+    const fit = fitGraphical(tissue, problem, tStarMinutes);
+    const canJudge = model === "logan" && rootWeights.filter((weight) => weight > 0).length >= FEWEST_GUIDE_FRAMES;
+    return canJudge
+      ? { ...fit, slopeBias: slopeBias(compartments("2tcm", { vb: "fit" }), problem, tStarMinutes) }
+      : fit;
   }
   // A line says nothing about the delay or the blood volume, so they come from the matching compartment model. Its vB
   // is free even where the line's is not, or the blood in the curve would pass for a delay.
@@ -69,8 +77,8 @@ function fitCompleteCurve(
     vb: vb === "fit" ? (guide.vb as number) : vb,
     delaySeconds: guide.delaySeconds as number,
   };
-  const start = tStarMinutes === "auto" ? automaticTStar(guide, problem) : { tStarMinutes };
-  const fit = { ...fitGraphical(tissue, problem, start.tStarMinutes), ...start };
+  const start = tStarMinutes === "auto" ? automaticTStar(guide, problem) : tStarMinutes;
+  const fit = { ...fitGraphical(tissue, problem, start), slopeBias: slopeBias(guide, problem, start) };
   for (const name of borrowed) fit.standardErrors[name] = guide.standardErrors[name];
   return { ...fit, atBound: borrowed.filter((name) => guide.atBound.includes(name)) };
 }

@@ -10,6 +10,7 @@ import { arterialInput, type BloodOptions } from "./blood-input.ts";
 import type { BloodInput } from "./compartments.ts";
 import { type CurveFit, ESTIMATE_LABELS, type FitOptions } from "./estimates.ts";
 import { type FitSettings, fitCurve, fitSettings } from "./fit-curve.ts";
+import { SLOPE_TOLERANCE } from "./graphical-fit.ts";
 import { coverScan } from "./input-coverage.ts";
 import { frameMeans } from "./input-curve.ts";
 
@@ -94,7 +95,11 @@ function doubtsAbout(fit: CurveFit, outcome: "ki" | "vt"): string[] {
   return [
     ...fit.atBound.map((name) => `${ESTIMATE_LABELS[name].symbol} ended on a bound`),
     ...(fit.converged ? [] : ["The fit did not converge"]),
-    ...(fit.isStraight === false ? [`The plot still bends at t*, so ${symbol} is biased`] : []),
+    ...(Math.abs(fit.slopeBias ?? 0) > SLOPE_TOLERANCE
+      ? [
+          `The plot still bends after t*, so ${symbol} is off by more than ${100 * SLOPE_TOLERANCE}% (see slopeBias), which --model ${outcome === "vt" ? "2tcm" : "2tcm-irreversible"} avoids`,
+        ]
+      : []),
     ...(value < 0 ? [`${symbol} is negative, so the model does not suit the curve`] : []),
     ...(isUncertain ? [`${symbol} is uncertain by more than ${100 * DOUBTFUL_RELATIVE_ERROR}%`] : []),
   ];

@@ -11,7 +11,8 @@ import { FEWEST_LINE_FRAMES, firstFrameFrom, patlakWeights } from "./patlak.ts";
 /** Up to here the tissue curve's integral can be bridged from the injection with a straight line. */
 const LATEST_LOGAN_START_SECONDS = 180;
 /** A plot counts as straight where its slope is within this fraction of the one that it tends to. */
-const SLOPE_TOLERANCE = 0.03;
+export const SLOPE_TOLERANCE: number = 0.03;
+const SURE_RELATIVE_ERROR = 0.25;
 
 export interface GraphicalProblem {
   model: GraphicalModel;
@@ -70,24 +71,33 @@ function fitLine(
   return { slope, intercept, slopeError: Math.sqrt(variance / spread), interceptError };
 }
 
-/**
- * The earliest frame from which the plot is straight, but no later than two thirds of the scan. It is judged on `guide`,
- * a compartment model's fit, which has no noise and knows the slope that the plot tends to.
- */
-export function automaticTStar(
+/** A compartment model's fit has no noise, and knows the slope that its plot tends to. This compares a stretch with that. */
+function guideBias(
   guide: CurveFit,
   problem: GraphicalProblem,
-): { tStarMinutes: number; isStraight: boolean } {
+  tStarMinutes: number,
+): (first: number, end?: number) => number {
+  const plot = plotOf(guide.fitted as number[], { ...problem, vb: guide.vb as number }, tStarMinutes);
+  const finalSlope = (problem.model === "patlak" ? guide.ki : guide.vt) as number;
+  return (first, end) => fitLine(plot, first, end).slope / finalSlope - 1;
+}
+
+/** By what share the line from t* misses the slope that the plot tends to. Undefined where `guide` is unsure of that. */
+export function slopeBias(guide: CurveFit, problem: GraphicalProblem, tStarMinutes: number): number | undefined {
+  const slopeName = problem.model === "patlak" ? "ki" : "vt";
+  const isSure = Number(guide.standardErrors[slopeName]) <= SURE_RELATIVE_ERROR * Number(guide[slopeName]);
+  return isSure ? guideBias(guide, problem, tStarMinutes)(firstFrameFrom(problem.frames, tStarMinutes)) : undefined;
+}
+
+/** The earliest frame from which the plot of `guide` is straight, but no later than two thirds of the scan. */
+export function automaticTStar(guide: CurveFit, problem: GraphicalProblem): number {
   const minutes = frameMiddleSeconds(problem.frames).map((middle) => middle / SECONDS_PER_MINUTE);
   let first = Math.max(0, minutes.length - FEWEST_LINE_FRAMES);
-  const plot = plotOf(guide.fitted as number[], { ...problem, vb: guide.vb as number }, minutes[first]);
-  const finalSlope = (problem.model === "patlak" ? guide.ki : guide.vt) as number;
-  const isStraight = (from: number, end?: number): boolean =>
-    Math.abs(fitLine(plot, from, end).slope / finalSlope - 1) <= SLOPE_TOLERANCE;
+  const bias = guideBias(guide, problem, minutes[first]);
+  const isStraight = (from: number): boolean => Math.abs(bias(from, from + FEWEST_LINE_FRAMES)) <= SLOPE_TOLERANCE;
   const latestMinutes = ((2 / 3) * (frameEndSeconds(problem.frames).at(-1) as number)) / SECONDS_PER_MINUTE;
-  while (first > 0 && (minutes[first] > latestMinutes || isStraight(first - 1, first - 1 + FEWEST_LINE_FRAMES)))
-    first--;
-  return { tStarMinutes: minutes[first], isStraight: isStraight(first) };
+  while (first > 0 && (minutes[first] > latestMinutes || isStraight(first - 1))) first--;
+  return minutes[first];
 }
 
 export function fitGraphical(tissue: number[], problem: GraphicalProblem, tStarMinutes: number): CurveFit {
