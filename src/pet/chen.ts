@@ -83,13 +83,13 @@ function checkFit(recovery: number, kiError: number, quality: FitQuality, times:
   return warnings;
 }
 
-/** Least squares with s ≥ 0. It refuses samples that leave Ki uncertain. */
-export function fitChen(
+/** Least squares with s ≥ 0. */
+export function solveChen(
   { carotid, tissue }: CarotidCurves,
   times: FrameTimes,
   samples: Curve,
   tStarMinutes: number,
-): ChenFit {
+): Omit<ChenFit, "warnings"> & { quality: FitQuality } {
   // Each equation is divided by its measured side, so that it reads r·b + s·t = 1 with relative errors.
   const measured = valuesAt(carotid, times, samples.timesSeconds);
   const b = samples.values.map((value, sample) => value / measured[sample]);
@@ -110,11 +110,11 @@ export function fitChen(
   const variance = 1 / (bb * recovery ** 2) + (kiPerSpill ** 2 * bb) / determinant;
   const errorGain = Math.sqrt(variance * Math.max(1, sampleCount / MOST_INDEPENDENT_SAMPLES));
   const kiError = Math.max(misfit, LEAST_NOISE) * errorGain;
-  return {
-    recovery,
-    spillIn,
-    kiError,
-    wholeBlood,
-    warnings: checkFit(recovery, kiError, { sampleCount, misfit, errorGain }, times),
-  };
+  return { recovery, spillIn, kiError, wholeBlood, quality: { sampleCount, misfit, errorGain } };
+}
+
+/** As `solveChen`, but it refuses samples that leave Ki uncertain. */
+export function fitChen(curves: CarotidCurves, times: FrameTimes, samples: Curve, tStarMinutes: number): ChenFit {
+  const { quality, ...fit } = solveChen(curves, times, samples, tStarMinutes);
+  return { ...fit, warnings: checkFit(fit.recovery, fit.kiError, quality, times) };
 }
