@@ -12,13 +12,17 @@ export function addPetQuantifyCommand(pet: Command): void {
     .requiredOption("--out <dir>", "folder for the results")
     .option(
       "--blood <file>",
-      "three or four late venous samples, or a full arterial curve; repeat it to join tables",
+      "one or more late venous samples, or a full arterial curve; repeat it to join tables",
       collect,
     )
     .option("--labels <labels>", "regions to report: a label map with names in a .tsv, .seg.nrrd, SEG or RTSTRUCT")
     .option("--glucose <mmol/L>", "plasma glucose; without it there is no CMRglc", parseNumber)
     .option("--lumped-constant <n>", "for CMRglc (default: 0.65)", parseNumber)
-    .option("--fwhm <x,y,z>", "the image's resolution in mm (default: 6,6,6)", parseNumbers("X,Y,Z"))
+    .option(
+      "--fwhm <x,y,z>",
+      "the image's resolution in mm (default: fitted to the carotids and samples)",
+      parseNumbers("X,Y,Z"),
+    )
     .option(
       "--plasma-ratio <n|file>",
       "plasma over whole blood (default: from the samples, or 1.1 for FDG)",
@@ -32,12 +36,12 @@ export function addPetQuantifyCommand(pet: Command): void {
     .option("--whole-blood <file>", "a curve of whole blood, whatever its column is called")
     .option("--calibration <n>", "scanner over well counter; multiplies the blood (default: 1)", parseNumber)
     .addOption(
-      new Option("--segmentation <method>", "how to find the vessels (default: lma)").choices(SEGMENTATION_NAMES),
+      new Option("--segmentation <method>", "how to find the vessels (default: vessel)").choices(SEGMENTATION_NAMES),
     )
     .addOption(
-      new Option("--correction <method>", "partial-volume correction (default: chen)").choices(CORRECTION_NAMES),
+      new Option("--correction <method>", "partial-volume correction (default: model)").choices(CORRECTION_NAMES),
     )
-    .option("--vessel-mask <mask>", "your own carotid mask, on any grid")
+    .option("--vessel-mask <mask>", "your own carotid mask, on any grid; with --fwhm, no blood is needed")
     .option("--lower-bound <z>", "take carotids only from above this patient z, in mm", parseNumber)
     .option("--tracer <name>", "the tracer, where the scan does not name it")
     .option("--radionuclide <name>", "the radionuclide, where the scan does not name it")

@@ -48,7 +48,9 @@ function checkFrameTimes(
     (start, frame) => frame > 0 && starts[frame - 1] + durations[frame - 1] > start + OVERLAP_TOLERANCE_SECONDS,
   );
   if (overlap < 0) return;
-  const holdsEndTimes = starts.slice(1).every((start, frame) => Math.abs(start - durations[frame]) <= durations[0]);
+  const holdsEndTimes = starts
+    .slice(1)
+    .every((start, frame) => Math.abs(start - durations[frame]) <= starts[1] - starts[0]);
   throw new InputError(
     holdsEndTimes
       ? `FrameDuration in ${name} seems to hold the frames' end times. Subtract FrameTimesStart from it.`

@@ -67,8 +67,23 @@ function requireArrival({ totalsBq, frameStartSeconds, frameDurationSeconds }: T
   );
 }
 
+/** A grid whose voxels are blocks of `factors` of the scan's, and about 2 mm wide. */
+export function workingGrid(scan: Grid): { grid: Grid; factors: Vec3 } {
+  const factors = vec3((axis) =>
+    Math.min(scan.shape[axis], Math.max(1, Math.round(WORKING_VOXEL_MM / voxelSizeMm(scan)[axis]))),
+  );
+  const grid: Grid = {
+    shape: vec3((axis) => Math.floor(scan.shape[axis] / factors[axis])),
+    affine: refineGrid(
+      scan,
+      vec3((axis) => 1 / factors[axis]),
+    ).affine,
+  };
+  return { grid, factors };
+}
+
 /** Adds `weight` times the mean of each block of voxels. Values that are not numbers count as zero. */
-function addBlockMeans(
+export function addBlockMeans(
   target: Float32Array,
   coarse: Grid,
   source: Float32Array,
@@ -95,16 +110,7 @@ function addBlockMeans(
 /** Reads only as far as the end of the first pass, which it finds from the activity and not by counting frames. */
 export async function readBolus(source: FrameSource): Promise<BolusImage> {
   const { scan } = source;
-  const factors = vec3((axis) =>
-    Math.min(scan.shape[axis], Math.max(1, Math.round(WORKING_VOXEL_MM / voxelSizeMm(scan)[axis]))),
-  );
-  const grid: Grid = {
-    shape: vec3((axis) => Math.floor(scan.shape[axis] / factors[axis])),
-    affine: refineGrid(
-      scan,
-      vec3((axis) => 1 / factors[axis]),
-    ).affine,
-  };
+  const { grid, factors } = workingGrid(scan);
   const frames: Float32Array[] = [];
   const times: Totals = { frameStartSeconds: [], frameDurationSeconds: [], totalsBq: [] };
   let group: number[] = [];

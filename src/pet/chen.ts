@@ -1,11 +1,12 @@
 // Chen et al. 1998: the carotids read r·blood + s·tissue. Late samples give r and s, and with them blood at all times.
 import { sum } from "d3-array";
 import type { Curve } from "../core/curve.ts";
-import { type FrameTimes, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import type { FrameTimes } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
+import { dot } from "../core/small-matrix.ts";
 import type { CarotidCurves } from "./carotids/checks.ts";
-import { firstFrameFrom, patlak, patlakWeights } from "./kinetics/patlak.ts";
+import { CHECK_SAMPLES, checkMisfit, disagreement, percent, relativeKi } from "./correction-checks.ts";
 import { samplingAdvice, valuesAt } from "./late-samples.ts";
 
 export interface ChenFit {
@@ -32,36 +33,13 @@ interface FitQuality {
 const LEAST_NOISE = 0.015;
 /** Samples share the image's noise, so more than this many add no certainty. */
 const MOST_INDEPENDENT_SAMPLES = 8;
-/** Typical of grey matter with FDG. It only weighs the error estimate. */
-const INTERCEPT_OVER_KI_MINUTES = 15;
 const SPILL_STEP = 1e-4;
 const KI_ERROR = { doubtful: 0.03, refusedAtLeastNoise: 0.045, refused: 0.09 };
-const MISFIT = { doubtful: 0.05, refused: 0.12 };
 const RECOVERY = { lowest: 0.04, highest: 1.3 };
-const CHECK_SAMPLES =
-  "Check the samples' times, unit and decay correction, the well counter's calibration, and the head for motion.";
-
-const dot = (a: number[], b: number[]): number => sum(a, (value, index) => value * b[index]);
-const percent = (share: number): string => `${formatNumber(100 * share, 2)}%`;
-
-/** Patlak's slope, over the true one, for brain whose input is `truth` but is taken to be `assumed`. */
-function relativeKi(truth: number[], assumed: number[], times: FrameTimes, tStarMinutes: number): number {
-  const firstFrame = firstFrameFrom(times, tStarMinutes);
-  if (![truth, assumed].every((values) => values.slice(firstFrame).every((value) => value > 0))) return Number.NaN;
-  const timesSeconds = frameMiddleSeconds(times);
-  const [actual, used] = [truth, assumed].map((values) =>
-    patlakWeights({ timesSeconds, values }, times, { tStarMinutes }),
-  );
-  const brain = actual.plasma.map((plasma, frame) =>
-    frame < firstFrame ? 0 : plasma * (actual.normalisedMinutes[frame] + INTERCEPT_OVER_KI_MINUTES),
-  );
-  return patlak(brain, used).ki;
-}
 
 function checkFit(recovery: number, kiError: number, quality: FitQuality, times: FrameTimes): string[] {
   const { sampleCount, misfit, errorGain } = quality;
-  const disagreement = `The blood samples disagree with the carotid curve by ${percent(misfit)}. ${CHECK_SAMPLES}`;
-  if (misfit > MISFIT.refused) throw new InputError(disagreement);
+  const warnings = checkMisfit(misfit);
   if (recovery < RECOVERY.lowest || recovery > RECOVERY.highest) {
     throw new InputError(
       `The blood samples give the carotids an impossible recovery of ${formatNumber(recovery, 2)}. ${CHECK_SAMPLES} ${samplingAdvice(times)}`,
@@ -73,9 +51,7 @@ function checkFit(recovery: number, kiError: number, quality: FitQuality, times:
         samplingAdvice(times),
     );
   }
-  if (kiError > KI_ERROR.refused) throw new InputError(disagreement);
-  const warnings = [];
-  if (misfit > MISFIT.doubtful) warnings.push(disagreement);
+  if (kiError > KI_ERROR.refused) throw new InputError(disagreement(misfit));
   if (kiError > KI_ERROR.doubtful) {
     warnings.push(`The blood samples fix Ki only to ±${percent(kiError)}. ${samplingAdvice(times)}`);
   }

@@ -1,17 +1,46 @@
+// From the first outline of the carotids and the frames around them to their final mask and the blood in them.
 import { median } from "d3-array";
 import type { Curve } from "../core/curve.ts";
-import { type FrameTimes, frameEndSeconds } from "../core/dynamic-scan.ts";
+import { type FrameTimes, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
+import type { Volume, VoxelArray } from "../core/grid.ts";
 import { filterCurve } from "./blood-model.ts";
 import type { CarotidCurves } from "./carotids/checks.ts";
+import type { Mask } from "./carotids/find-vessels.ts";
+import { fitMask, fitTubes, type VesselShape } from "./carotids/fit-shape.ts";
+import { clearBelow, type LocatedVessels } from "./carotids/locate.ts";
+import { cutOut, type Patch } from "./carotids/patch.ts";
+import { describeScene, type Scene } from "./carotids/scene.ts";
+import { tubeMask } from "./carotids/tube.ts";
 import { type ChenFit, fitChen } from "./chen.ts";
 import { lateSamples, valuesAt } from "./late-samples.ts";
-import type { Correction } from "./methods.ts";
+import { calibrateTubes, correctByModel, type ModelFit } from "./model-correction.ts";
+import { maskVoxels, regionMean } from "./region-curves.ts";
 import type { PetSettings } from "./settings.ts";
 
-/** Whole blood in each frame, with whatever the method estimated on the way. */
-export type CorrectedBlood = Pick<ChenFit, "wholeBlood" | "warnings"> & Partial<ChenFit>;
+/** What a correction estimated on the way. */
+export type CorrectionDetails = Partial<
+  Pick<ChenFit, "recovery" | "spillIn" | "kiError"> & Pick<ModelFit, "wholeBloodErrors" | "wholeBloodReadings">
+>;
+
+export interface CorrectedBlood extends CorrectionDetails {
+  /** Whole blood at any time, and in each frame. */
+  curve: Curve;
+  wholeBlood: number[];
+  /** The final mask, and its mean in each frame. */
+  carotids: Mask;
+  carotid: number[];
+  /** Where tubes or a mask were fitted to the image. */
+  shape?: VesselShape;
+  warnings: string[];
+}
+
+export type Corrector = (vessels: LocatedVessels, patch: Patch, curves: CarotidCurves) => Promise<CorrectedBlood>;
+
+const NO_SAMPLES: Curve = { timesSeconds: [], values: [] };
+const UNCORRECTED =
+  "The carotid curve is not corrected for partial volume, so Ki and CMRglc may be two or three times too high.";
 
 /** Late in a scan, spill-in and spill-out roughly cancel. A unit mistake is a factor of 27 or more. */
 const CAROTID_OVER_BLOOD = { lowest: 0.08, highest: 12, fromSeconds: 300 };
@@ -28,35 +57,51 @@ function requireSameUnit(carotid: number[], times: FrameTimes, samples: Curve): 
   );
 }
 
-export type Corrector = (curves: CarotidCurves) => CorrectedBlood;
-
-/** Each method first checks the samples, which takes no image, and returns the step that corrects the curve. */
-const CORRECTIONS: Record<
-  Correction,
-  (samples: Curve | undefined, times: FrameTimes, tStarMinutes: number) => Corrector
-> = {
-  chen: (samples, times, tStarMinutes) => {
-    const late = lateSamples(samples, times);
-    return (curves) => fitChen(curves, times, late, tStarMinutes);
-  },
-  none:
-    () =>
-    ({ carotid }) => ({
-      wholeBlood: carotid,
-      warnings: [
-        "The carotid curve is not corrected for partial volume, so Ki and CMRglc may be two or three times too high.",
-      ],
-    }),
-};
-
+/** Checks the samples, which takes no image, and returns the step that corrects the curve. */
 export function prepareCorrection(
   samples: Curve | undefined,
   times: FrameTimes,
-  { correction, tStarMinutes }: PetSettings,
+  settings: PetSettings,
+  vesselMask?: Volume<VoxelArray>,
 ): Corrector {
-  const correct = CORRECTIONS[correction](samples, times, tStarMinutes);
-  return (curves) => {
+  const { correction, lowerBoundMm, tStarMinutes } = settings;
+  const isSizeKnown = correction === "model" && vesselMask !== undefined && settings.isFwhmGiven;
+  const needsSamples = correction !== "none" && !(isSizeKnown && !samples);
+  const late = needsSamples ? lateSamples(samples, times, correction === "model" ? 1 : 2) : NO_SAMPLES;
+
+  return async (vessels, patch, curves) => {
     if (samples) requireSameUnit(curves.carotid, times, samples);
-    return correct(curves);
+    const inPatch = (mask: Mask): Float32Array => cutOut(mask.data, mask, patch.box);
+    const fitShape = async (): Promise<[Scene, VesselShape]> => {
+      const masks = { carotids: inPatch(vessels.carotids), veins: inPatch(vessels.veins) };
+      const scene = await describeScene(patch, masks, curves, lowerBoundMm);
+      const { tubes } = vessels;
+      if (tubes && needsSamples) return [scene, await calibrateTubes(scene, tubes, late, settings.fwhmMm)];
+      if (tubes) return [scene, await fitTubes(scene, tubes, settings.fwhmMm, "resolution", 3)];
+      return [scene, await fitMask(scene, vesselMask ?? { ...patch, data: masks.carotids }, settings)];
+    };
+    const outline = (shape?: VesselShape): Pick<CorrectedBlood, "shape" | "carotids" | "carotid"> => {
+      if (!shape?.tubes) return { shape, carotids: vessels.carotids, carotid: curves.carotid };
+      const carotids = tubeMask(shape.tubes, vessels.carotids);
+      if (lowerBoundMm !== undefined) clearBelow(carotids, lowerBoundMm);
+      const voxels = maskVoxels({ ...patch, data: inPatch(carotids) });
+      // On coarse voxels, a thin carotid may fill none by half.
+      if (voxels.voxels.length === 0) return { shape, carotids, carotid: curves.carotid };
+      return { shape, carotids, carotid: patch.frames.map((frame) => regionMean(frame, voxels)) };
+    };
+    if (correction === "model") {
+      const fit = await correctByModel(...(await fitShape()), late, {
+        ...settings,
+        isMaskGiven: vesselMask !== undefined,
+      });
+      return { ...fit, ...outline(fit.shape) };
+    }
+    const found = outline(vessels.tubes && (await fitShape())[1]);
+    const fit =
+      correction === "chen"
+        ? fitChen({ ...curves, carotid: found.carotid }, times, late, tStarMinutes)
+        : { wholeBlood: found.carotid, warnings: [UNCORRECTED] };
+    const wholeBlood = fit.wholeBlood.map((value) => Math.max(value, 0));
+    return { ...found, ...fit, wholeBlood, curve: { timesSeconds: frameMiddleSeconds(times), values: wholeBlood } };
   };
 }

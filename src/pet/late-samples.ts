@@ -25,23 +25,23 @@ export function samplingAdvice(times: FrameTimes): string {
 }
 
 /** The samples that can calibrate the carotid curve. It needs no image, so a table that cannot work is refused at once. */
-export function lateSamples(wholeBlood: Curve | undefined, times: FrameTimes): Curve {
+export function lateSamples(wholeBlood: Curve | undefined, times: FrameTimes, fewest: 1 | 2): Curve {
   const advice = samplingAdvice(times);
   if (!wholeBlood) {
     throw new InputError(
-      `The correction needs blood samples in --blood. ${advice} --correction none runs without them, but its Ki is far too high.`,
+      `The correction needs blood samples in --blood. ${advice} Without any, --correction model needs --vessel-mask from an angiogram, and --fwhm.`,
     );
   }
   const latest = scanEndSeconds(times) + LATEST_AFTER_SCAN_SECONDS;
   const samples = filterCurve(wholeBlood, (_, seconds) => seconds >= EQUILIBRIUM_SECONDS && seconds <= latest);
   const { timesSeconds, values } = samples;
-  if (values.length < 2) {
+  if (values.length < fewest) {
     throw new InputError(
-      "The correction needs at least two blood samples between 10 min and the end of the scan, but has " +
+      `The correction needs at least ${fewest === 1 ? "one blood sample" : "two blood samples"} between 10 min and the end of the scan, but has ` +
         `${values.length}. Check that their times are in the stated unit. ${advice}`,
     );
   }
-  if (timesSeconds[values.length - 1] < LEAST_TIME_RATIO * timesSeconds[0]) {
+  if (fewest > 1 && timesSeconds[values.length - 1] < LEAST_TIME_RATIO * timesSeconds[0]) {
     throw new InputError(
       `The blood samples are too close in time to separate the carotids from what spills in. ${advice}`,
     );

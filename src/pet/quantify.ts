@@ -1,19 +1,21 @@
 import { mean } from "d3-array";
 import type { BloodSamples } from "../core/blood.ts";
-import { type DynamicScan, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import { type DynamicScan, frameEndSeconds } from "../core/dynamic-scan.ts";
 import { type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { resultsHeader } from "../core/results.ts";
 import { arterialReference, compareWithArterial } from "./arterial-reference.ts";
-import { modelBlood, parentFractionsAt, plasmaInput } from "./blood-model.ts";
+import { modelBlood, plasmaInput } from "./blood-model.ts";
 import { readBolus } from "./bolus.ts";
 import { quantifyBrain } from "./brain.ts";
 import { prepareGtm } from "./brain-gtm.ts";
 import { checkTiming } from "./carotids/checks.ts";
 import { locateVessels } from "./carotids/locate.ts";
+import { cutOut, patchAround } from "./carotids/patch.ts";
 import { prepareCorrection } from "./correction.ts";
 import { checkGaps, studyWarnings } from "./coverage.ts";
 import { bloodAtInjection, scanAtInjection } from "./decay.ts";
+import { describeCarotids, describeInput } from "./describe-input.ts";
 import { FrameSource } from "./frame-source.ts";
 import { calibrateBlood } from "./kinetics/blood-input.ts";
 import { firstFrameFrom } from "./kinetics/patlak.ts";
@@ -23,6 +25,7 @@ import { placeRegions } from "./regions.ts";
 import type { PetQuantification, PetResults } from "./results.ts";
 import { meanImage } from "./segmentation/foreground.ts";
 import { fwhmAlongGrid, type PetChoices, resolveSettings } from "./settings.ts";
+import { withInputError } from "./uptake.ts";
 
 export interface QuantifyPetOptions extends PetChoices, RunOptions {
   /** Late samples, or a full arterial curve, which then also serves as the reference. */
@@ -46,7 +49,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
   );
   const blood = modelBlood(samples, settings);
   const arterial = arterialReference(samples, blood, scan);
-  const correct = prepareCorrection(blood.wholeBlood, scan, settings);
+  const correct = prepareCorrection(blood.wholeBlood, scan, settings, vesselMask);
   const atlas = options.labels ? placeRegions(options.labels, options.labelNames, scan) : { regions: [], warnings: [] };
   const corrector =
     settings.brainCorrection === "gtm"
@@ -59,6 +62,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
     const bolus = await readBolus(source);
     const bolusFrames = checkGaps(scan, bolus);
     const vessels = await locateVessels(bolus, scan, { ...settings, vesselMask, threads });
+    const patch = patchAround(scan, vessels.carotidVoxels.voxels);
 
     const [carotid, tissue, vein, ...regionCurves] = await readRegionCurves(
       source,
@@ -70,19 +74,21 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
         ...(corrector?.surroundings ?? []),
       ],
       settings.fit ? 0 : firstFrameFrom(scan, settings.tStarMinutes),
-      (fraction) => onProgress?.("Reading frames", fraction),
+      (values, fraction) => {
+        patch.frames.push(cutOut(values, scan, patch.box));
+        onProgress?.("Reading frames", fraction);
+      },
     );
     const curves = { carotid, tissue, vein: vessels.veinVoxels.voxels.length > 0 ? vein : undefined };
     const timing = checkTiming(curves, scan, bolusFrames, vesselMask !== undefined);
-    const { wholeBlood: corrected, warnings: fitWarnings, ...fit } = correct(curves);
-    const wholeBlood = corrected.map((value) => Math.max(value, 0));
-    const wholeBloodCurve = { timesSeconds: frameMiddleSeconds(scan), values: wholeBlood };
-    const input = plasmaInput(wholeBloodCurve, blood);
+    const corrected = await correct(vessels, patch, curves);
+    const input = plasmaInput(corrected.curve, blood);
+    const described = describeInput(corrected, blood, scan);
 
     const earlyImage = meanImage(bolus);
     const brain = await quantifyBrain(
       { source, earlyImage, regions: atlas.regions, corrector, curves: regionCurves },
-      { image: { plasma: input, wholeBlood: wholeBloodCurve }, arterial: arterial.input },
+      { image: { plasma: input, wholeBlood: corrected.curve }, arterial: arterial.input },
       settings,
       threads,
     );
@@ -90,8 +96,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
 
     const warnings = [
       studyWarnings(scan, options.blood, blood, settings),
-      ...[scan, blood, arterial, atlas, movement, vessels, timing, brain].map((step) => step.warnings),
-      fitWarnings,
+      ...[scan, blood, arterial, atlas, movement, vessels, timing, corrected, brain].map((step) => step.warnings),
     ].flat();
     const { plasmaRatioSource } = blood;
     const used = {
@@ -104,27 +109,20 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
       ...resultsHeader(used, warnings),
       frameStartSeconds: scan.frameStartSeconds,
       frameDurationSeconds: scan.frameDurationSeconds,
-      input: {
-        frameMeans: input.values,
-        wholeBloodFrameMeans: wholeBlood,
-        parentFractions: parentFractionsAt(blood, input.timesSeconds),
-        ...fit,
-        samples: blood.wholeBlood,
-      },
-      arterial: arterial.input && compareWithArterial(input.values, arterial.input, scan),
+      input: described,
+      arterial: arterial.input && compareWithArterial(described.frameMeans, arterial.input, scan),
       bolus: { startSeconds: bolus.frameStartSeconds[0], endSeconds: frameEndSeconds(bolus)[bolus.frames.length - 1] },
       carotids: {
-        volumeMl: vessels.carotidVoxels.voxels.length * voxelVolumeMl(scan),
+        ...describeCarotids(corrected, vessels.headCentreMm[0]),
         leadSeconds: timing.leadSeconds,
-        frameMeans: carotid,
         tissueFrameMeans: tissue,
       },
       veins: { volumeMl: vessels.veinVoxels.voxels.length * voxelVolumeMl(scan), frameMeans: curves.vein },
       motion: movement.motion,
-      regions: brain.regions,
+      regions: withInputError(brain.regions, corrected.kiError),
     };
-    const { carotids, veins, headCentreMm } = vessels;
-    return { results, carotids, veins, ...brain.images, earlyImage, headCentreMm };
+    const { veins, headCentreMm } = vessels;
+    return { results, carotids: corrected.carotids, veins, ...brain.images, earlyImage, headCentreMm };
   } finally {
     await source.close();
   }

@@ -26,12 +26,12 @@ export async function readRegionCurves(
   source: FrameSource,
   regions: WeightedVoxels[],
   firstKeptFrame: number,
-  onProgress: (fraction: number) => void,
+  onFrame: (values: Float32Array, fractionDone: number) => void,
 ): Promise<number[][]> {
   const curves = regions.map((): number[] => []);
   for await (const [frame, values] of source.sweep(0, (frame) => frame >= firstKeptFrame)) {
     for (const [index, region] of regions.entries()) curves[index].push(regionMean(values, region));
-    onProgress((frame + 1) / source.scan.frameStartSeconds.length);
+    onFrame(values, (frame + 1) / source.scan.frameStartSeconds.length);
   }
   return curves;
 }

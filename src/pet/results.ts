@@ -16,6 +16,8 @@ import type { PetSettings } from "./settings.ts";
 export interface Uptake extends Partial<CurveFit> {
   /** µmol/100 cm³/min. Only for FDG with a glucose value, and a model that has a Ki. */
   cmrglc?: number;
+  /** With the image-derived input, those of Ki and CMRglc include the input's. */
+  standardErrors?: CurveFit["standardErrors"] & { cmrglc?: number };
 }
 
 export interface RegionResult extends Uptake {
@@ -29,6 +31,14 @@ export interface RegionResult extends Uptake {
   frameMeans: number[];
 }
 
+export interface CarotidSide {
+  side: "left" | "right";
+  diameterMm: number;
+  lengthMm: number;
+  /** Upwards, in patient coordinates. */
+  centreLineMm: Vec3[];
+}
+
 /** Activities are Bq/mL, corrected for decay to the injection, from which all times count. */
 export interface PetResults
   extends ResultsHeader<
@@ -38,12 +48,17 @@ export interface PetResults
   input: {
     /** The corrected input: unchanged tracer in plasma. */
     frameMeans: number[];
+    /** From the model. They include the doubt about the vessels' size, which moves all frames together. */
+    standardErrors?: number[];
     wholeBloodFrameMeans: number[];
-    /** In each frame, for a tracer with metabolites. */
-    parentFractions?: number[];
-    /** Chen's r and s, and the standard error that they give every Ki, as a share of it. */
+    /** What the model's templates read in each frame, before its curve is fitted. */
+    wholeBloodReadings?: number[];
+    /** The input that Ki rests on, linear between these times. Only a tracer with metabolites has fractions. */
+    curve: { timesSeconds: number[]; wholeBlood: number[]; parentPlasma: number[]; parentFractions?: number[] };
+    /** Chen's r and s. */
     recovery?: number;
     spillIn?: number;
+    /** The standard error that the input gives every Ki, as a share of it. */
     kiError?: number;
     /** The whole-blood samples, measured or derived from plasma. */
     samples?: Curve;
@@ -51,8 +66,17 @@ export interface PetResults
   /** Where the blood table is a full arterial curve. */
   arterial?: ArterialComparison;
   bolus: { startSeconds: number; endSeconds: number };
-  /** `leadSeconds` is how much earlier the carotids fill than the veins. */
-  carotids: { volumeMl: number; leadSeconds?: number; frameMeans: number[]; tissueFrameMeans: number[] };
+  carotids: {
+    volumeMl: number;
+    /** Where they were traced. */
+    sides?: CarotidSide[];
+    /** The resolution at the carotids, along the patient's axes. */
+    fittedFwhmMm?: Vec3;
+    /** How much earlier they fill than the veins. */
+    leadSeconds?: number;
+    frameMeans: number[];
+    tissueFrameMeans: number[];
+  };
   veins: { volumeMl: number; frameMeans?: number[] };
   motion: HeadMotion;
   regions: RegionResult[];

@@ -8,11 +8,11 @@ import { firstFrameFrom } from "./kinetics/patlak.ts";
 import { CORRECTION_NAMES, type Correction, SEGMENTATION_NAMES, type Segmentation } from "./methods.ts";
 
 export interface PetChoices extends ModelChoices {
-  /** Default: "lma". */
+  /** Default: "vessel". */
   segmentation?: Segmentation;
-  /** Default: "chen". */
+  /** Default: "model". */
   correction?: Correction;
-  /** The image's resolution along the patient's x, y and z. Default: 6 mm each. */
+  /** The resolution along the patient's x, y and z. Default: 6 mm, from which the vessel model finds its own. */
   fwhmMm?: Vec3;
   /** Carotids are taken only from above this patient z. Default: the lowest slice. */
   lowerBoundMm?: number;
@@ -49,6 +49,7 @@ type Defaulted =
 export type PetSettings = Omit<PetChoices, keyof ModelChoices> &
   Required<Pick<PetChoices, Defaulted>> & {
     tStarMinutes: number;
+    isFwhmGiven: boolean;
     /** For any fit but a plain Patlak line. */
     fit?: ModelSettings;
   };
@@ -112,9 +113,10 @@ export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSett
     throw new InputError("--brain-correction gtm needs the image's resolution in the brain. Give --fwhm.");
   }
   return {
-    segmentation: requireOneOf("segmentation", choices.segmentation ?? "lma", SEGMENTATION_NAMES),
-    correction: requireOneOf("correction", choices.correction ?? "chen", CORRECTION_NAMES),
+    segmentation: requireOneOf("segmentation", choices.segmentation ?? "vessel", SEGMENTATION_NAMES),
+    correction: requireOneOf("correction", choices.correction ?? "model", CORRECTION_NAMES),
     fwhmMm: vec3((axis) => requireInRange("The FWHM in mm", choices.fwhmMm?.[axis] ?? DEFAULT_FWHM_MM, 1, 15)),
+    isFwhmGiven: choices.fwhmMm !== undefined,
     lowerBoundMm,
     tStarMinutes,
     glucoseMmolPerL,

@@ -1,4 +1,4 @@
-import { frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import { frameEndSeconds } from "../core/dynamic-scan.ts";
 import { gzip } from "../formats/byte-reader.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
 import { encodeNifti } from "../formats/nifti.ts";
@@ -22,6 +22,7 @@ function tableOf(columns: [name: string, cells: Cell[] | undefined][]): string {
 function regionTable({ regions, arterial, provenance: { settings } }: PetResults): string {
   const patlak: [string, Cell[]][] = [
     ["ki", regions.map((region) => region.ki)],
+    ["kiStandardError", regions.map((region) => region.standardErrors?.ki)],
     ["intercept", regions.map((region) => region.intercept)],
   ];
   const outcome = outcomeOf(settings.fit?.model ?? "patlak");
@@ -32,6 +33,7 @@ function regionTable({ regions, arterial, provenance: { settings } }: PetResults
     ["volumeMl", regions.map((region) => region.volumeMl)],
     ...(settings.fit ? estimateColumns(settings.fit.model, regions) : patlak),
     ["cmrglc", regions.map((region) => region.cmrglc)],
+    ["cmrglcStandardError", regions.map((region) => region.standardErrors?.cmrglc)],
     ["partialVolumeCorrection", regions.map(() => settings.brainCorrection)],
     [`${outcome}Uncorrected`, isCorrected ? regions.map((region) => region.uncorrected?.[outcome]) : undefined],
     [`${outcome}Arterial`, arterial && regions.map((region) => region.arterial?.[outcome])],
@@ -39,16 +41,16 @@ function regionTable({ regions, arterial, provenance: { settings } }: PetResults
   ]);
 }
 
-/** A BIDS blood recording, whose times are the frames' middles. */
+/** A BIDS blood recording. */
 function inputFiles(results: PetResults): OutputFiles {
-  const { frameMeans, wholeBloodFrameMeans, parentFractions } = results.input;
-  const plasma = frameMeans.map((parent, frame) => parent / (parentFractions?.[frame] ?? 1));
+  const { timesSeconds, parentPlasma, wholeBlood, parentFractions } = results.input.curve;
+  const plasma = parentPlasma.map((parent, point) => parent / (parentFractions?.[point] ?? 1));
   const activity = { Units: "Bq/mL" };
   return {
     "input_blood.tsv": tableOf([
-      ["time", frameMiddleSeconds(results)],
+      ["time", timesSeconds],
       ["plasma_radioactivity", plasma],
-      ["whole_blood_radioactivity", wholeBloodFrameMeans],
+      ["whole_blood_radioactivity", wholeBlood],
       ["metabolite_parent_fraction", parentFractions],
     ]),
     "input_blood.json": encodeJson({
@@ -56,7 +58,7 @@ function inputFiles(results: PetResults): OutputFiles {
       WholeBloodAvail: true,
       MetaboliteAvail: parentFractions !== undefined,
       DispersionCorrected: false,
-      time: { Description: "The middle of each frame, from the injection", Units: "s" },
+      time: { Description: "From the injection", Units: "s" },
       plasma_radioactivity: activity,
       whole_blood_radioactivity: activity,
     }),

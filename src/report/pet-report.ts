@@ -27,21 +27,29 @@ function inputCharts(results: PetResults): Markup {
     { name: "Carotids, raw", x: middles, y: carotids.frameMeans, colour: ORANGE, mark: "dashed" },
     { name: "Veins, raw", x: middles, y: veins.frameMeans, colour: PINK, mark: "dashed" },
     { name: "Surroundings", x: middles, y: carotids.tissueFrameMeans, colour: GREEN, mark: "dashed" },
-    { name: "Corrected whole blood", x: middles, y: input.wholeBloodFrameMeans, colour: BLUE },
+    { name: "Corrected whole blood", x: input.curve.timesSeconds, y: input.curve.wholeBlood, colour: BLUE },
+    { name: "Read in each frame", x: middles, y: input.wholeBloodReadings, colour: BLUE, mark: "points" },
     { name: "Whole-blood samples", x: samples.timesSeconds, y: input.samples?.values, colour: BLACK, mark: "points" },
   ];
   const inputs: typeof curves = [
-    { name: "Image-derived", x: middles, y: input.frameMeans, colour: BLUE },
+    {
+      name: input.standardErrors ? "Image-derived, ± one standard error" : "Image-derived",
+      x: middles,
+      y: input.frameMeans,
+      yError: input.standardErrors,
+      colour: BLUE,
+    },
     { name: "Arterial, averaged over each frame", x: middles, y: arterial?.frameMeans, colour: BLACK, mark: "dashed" },
   ];
   const part = (all: typeof curves, from: number, to: number, secondsPerUnit: number): Series[] =>
-    all.flatMap(({ x, y, ...style }) => {
+    all.flatMap(({ x, y, yError, ...style }) => {
       const shown = Array.from(x, (_, index) => index).filter((index) => x[index] >= from && x[index] <= to);
       if (!y || shown.length === 0) return [];
       return {
         ...style,
         x: shown.map((index) => x[index] / secondsPerUnit),
         y: shown.map((index) => y[index] / BQ_PER_KBQ),
+        yError: yError && shown.map((index) => yError[index] / BQ_PER_KBQ),
       };
     });
   const splitSeconds = bolus.endSeconds + SECONDS_AFTER_BOLUS;
@@ -64,7 +72,7 @@ function inputCharts(results: PetResults): Markup {
         `${what}: the rest of the scan`,
       ),
     ]);
-  return html`${pair(curves, "Blood curves")}${arterial && pair(inputs, "Plasma input")}`;
+  return html`${pair(curves, "Blood curves")}${(arterial || input.standardErrors) && pair(inputs, "Plasma input")}`;
 }
 
 function patlakPlot(

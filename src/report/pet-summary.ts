@@ -10,25 +10,42 @@ const RATIO_SOURCES = { given: "as given", samples: "from the samples", default:
 
 const signedPercent = (ratio: number): string => `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
 
+const withError = (value?: number, error?: number): string =>
+  error === undefined ? formatNumber(value) : `${formatNumber(value)} ±${formatNumber(error, 2)}`;
+
+function inputSummary({ carotids, input, provenance: { settings } }: PetResults): string[] {
+  const { sides = [], fittedFwhmMm, leadSeconds } = carotids;
+  const origin = settings.isVesselMaskGiven ? "from the given mask" : `by ${settings.segmentation}`;
+  const lead = leadSeconds === undefined ? "" : `, filling ${leadSeconds.toFixed(1)} s before the veins`;
+  const sizes = sides.map(
+    ({ side, diameterMm, lengthMm }) => `; ${side} ${diameterMm.toFixed(1)} mm wide and ${lengthMm.toFixed(0)} mm long`,
+  );
+  const resolution = fittedFwhmMm
+    ? `at the carotids: ${fittedFwhmMm.map((width) => width.toFixed(1)).join(" × ")} mm, fitted`
+    : `taken as ${settings.fwhmMm.join(" × ")} mm`;
+  const chen =
+    input.recovery === undefined
+      ? ""
+      : `; recovery ${formatNumber(input.recovery, 2)}, spill-in ${formatNumber(input.spillIn, 2)}`;
+  const error =
+    input.kiError === undefined ? "" : `; the input's standard error on Ki is ${formatNumber(100 * input.kiError, 2)}%`;
+  return [
+    `Carotids: ${formatNumber(carotids.volumeMl, 2)} mL ${origin}${lead}${sizes.join("")}.`,
+    `Resolution ${resolution}.`,
+    `Correction: ${settings.correction}${chen}${error}.`,
+  ];
+}
+
 export function petSummary(results: PetResults): string[] {
   const {
-    carotids,
     input,
     arterial,
     motion,
     provenance: { settings },
   } = results;
   const { glucoseMmolPerL, lumpedConstant, tStarMinutes, plasmaRatio, plasmaRatioSource } = settings;
-  const origin = settings.isVesselMaskGiven ? "from the given mask" : `by ${settings.segmentation}`;
-  const lead =
-    carotids.leadSeconds === undefined ? "" : `, filling ${carotids.leadSeconds.toFixed(1)} s before the veins`;
-  const fit =
-    input.kiError === undefined
-      ? ""
-      : `; recovery ${formatNumber(input.recovery, 2)}, spill-in ${formatNumber(input.spillIn, 2)}, Ki ±${formatNumber(100 * input.kiError, 2)}%`;
   return [
-    `Carotids: ${formatNumber(carotids.volumeMl, 2)} mL ${origin}${lead}. Resolution taken as ${settings.fwhmMm.join(" × ")} mm.`,
-    `Correction: ${settings.correction}${fit}.`,
+    ...inputSummary(results),
     ...(input.samples
       ? [`Blood samples ${settings.isBloodDecayCorrected ? "taken to be" : "now"} corrected for decay.`]
       : []),
@@ -69,10 +86,10 @@ export function petRegionTable({ regions, arterial, provenance: { settings } }: 
   const all: Column[] = [
     ["Region", true, (region) => region.name],
     ["Volume (mL)", true, (region) => formatNumber(region.volumeMl)],
-    ["Ki", !fits, (region) => formatNumber(region.ki)],
+    ["Ki", !fits, (region) => withError(region.ki, region.standardErrors?.ki)],
     ...(fits?.columns.map((heading, column): Column => [heading, column > 0, (_, row) => fits.rows[row][column]]) ??
       []),
-    ["CMRglc", hasCmrglc, (region) => formatNumber(region.cmrglc)],
+    ["CMRglc", hasCmrglc, (region) => withError(region.cmrglc, region.standardErrors?.cmrglc)],
     [
       `${symbol} before GTM`,
       settings.brainCorrection === "gtm",

@@ -29,7 +29,14 @@ const HALF_LIFE_SECONDS = 6586.2;
 const NOTHING = { ...GRID, data: new Float32Array(CAROTIDS.data.length) };
 const scan = await toyHead();
 const quantify = (given = scan, options = {}) =>
-  quantifyPet(given, { blood: VENOUS_BLOOD, labels: LABELS, threads: 1, ...options });
+  quantifyPet(given, {
+    blood: VENOUS_BLOOD,
+    labels: LABELS,
+    threads: 1,
+    segmentation: "lma",
+    correction: "chen",
+    ...options,
+  });
 const plain = await quantify(scan, { glucoseMmolPerL: 5 });
 const kiOf = ({ results }) => results.regions[0].ki;
 const withBlood = (wholeBlood) => ({ blood: { unit: "Bq/mL", wholeBlood } });

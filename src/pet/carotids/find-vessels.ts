@@ -1,5 +1,14 @@
 import { max, quantile } from "d3-array";
-import { type Grid, type Vec3, type Volume, vec3, voxelCentreMm, voxelVolumeMl } from "../../core/grid.ts";
+import {
+  emptyVolume,
+  type Grid,
+  type Vec3,
+  type Volume,
+  vec3,
+  voxelCentreMm,
+  voxelSizeMm,
+  voxelVolumeMl,
+} from "../../core/grid.ts";
 import type { BolusImage } from "../bolus.ts";
 import type { Segmentation } from "../methods.ts";
 import { extractForeground, type Foreground, smoothImage, withFrames } from "../segmentation/foreground.ts";
@@ -7,7 +16,10 @@ import { segmentKmeans } from "../segmentation/kmeans.ts";
 import { segmentLma } from "../segmentation/lma.ts";
 import { segmentSca } from "../segmentation/sca.ts";
 import { cropToHead, headCentreMm, isInCarotidZone } from "./head.ts";
-import { findTubes, outlineTubes, type Tube, wallLevel } from "./outline.ts";
+import { calmEndSlices } from "./noise.ts";
+import { findPieces, outlinePieces, type Piece, wallLevel } from "./outline.ts";
+import { traceCarotids } from "./trace.ts";
+import { type Tube, tubeMask } from "./tube.ts";
 import { unmixBlood } from "./unmix.ts";
 import { findVesselCurves } from "./vessel-curves.ts";
 
@@ -17,6 +29,8 @@ export type Mask = Volume<Uint8Array>;
 const LMA_REGION_COUNT = 400;
 
 const SEGMENTATIONS: Record<Segmentation, (foreground: Foreground) => Volume<Int32Array>> = {
+  // The tracer needs the regions only for the curves of arterial and venous blood, so the quickest will do.
+  vessel: (foreground) => segmentKmeans(foreground, { restarts: 3 }),
   lma: (foreground) => segmentLma(foreground).labels(LMA_REGION_COUNT),
   sca: segmentSca,
   kmeans: segmentKmeans,
@@ -35,36 +49,39 @@ export interface Vessels {
   /** Either mask is empty where no such vessel shows. */
   carotids: Mask;
   veins: Mask;
+  /** A first tube for each carotid, where they were traced. */
+  tubes?: Tube[];
   headCentreMm: Vec3;
 }
 
 /** Outlines are drawn on frames smoothed by this share of the resolution: a wider filter would widen them. */
 const OUTLINE_SMOOTHING = 0.6;
-/** A tube reaches down to this share of the brightest vessel of its kind, but not into the noise. */
-const TUBE_LEVEL = { share: 0.3, deviations: 2.5 };
-/** A tube's axis stands this many standard deviations above the noise. */
+/** A piece reaches down to this share of the brightest vessel of its kind, but not into the noise. */
+const PIECE_LEVEL = { share: 0.3, deviations: 2.5 };
+/** A piece's axis stands this many standard deviations above the noise. */
 const LEAST_RIDGE_DEVIATIONS = 3.5;
-/** Pieces with less than this share of the fullest tube's blood are noise or small vessels. */
-const LEAST_TUBE_SHARE = { artery: 0.15, vein: 0.02 };
+/** Pieces with less than this share of the fullest piece's blood are noise or small vessels. */
+const LEAST_PIECE_SHARE = { artery: 0.15, vein: 0.02 };
 /** A third piece is part of a carotid only if it is about as bright. The basilar artery is thinner. */
 const LEAST_FRAGMENT_RIDGE = 0.8;
 /** The brightest vessel's level is that of its brightest part of this size. */
 const BRIGHTEST_ML = 0.3;
+const FIRST_RADIUS_MM = 2.6;
 
-function significantTubes(
+function significantPieces(
   foreground: Foreground,
   shares: Float32Array,
   noise: number,
   leastShare: number,
   isAllowed: (place: number) => boolean,
-): Tube[] {
-  const bright = shares.filter((share, place) => share > TUBE_LEVEL.deviations * noise && isAllowed(place));
+): Piece[] {
+  const bright = shares.filter((share, place) => share > PIECE_LEVEL.deviations * noise && isAllowed(place));
   const brightest = quantile(bright, Math.max(0, 1 - BRIGHTEST_ML / voxelVolumeMl(foreground) / bright.length)) ?? 0;
-  const level = Math.max(TUBE_LEVEL.share * brightest, TUBE_LEVEL.deviations * noise);
-  const tubes = findTubes(foreground, shares, level, isAllowed).filter(
+  const level = Math.max(PIECE_LEVEL.share * brightest, PIECE_LEVEL.deviations * noise);
+  const pieces = findPieces(foreground, shares, level, isAllowed).filter(
     ({ ridge }) => ridge > LEAST_RIDGE_DEVIATIONS * noise,
   );
-  return tubes.filter(({ total }) => total >= leastShare * tubes[0].total);
+  return pieces.filter(({ total }) => total >= leastShare * pieces[0].total);
 }
 
 /**
@@ -74,6 +91,7 @@ function significantTubes(
 export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVesselsOptions): Promise<Vessels> {
   const { fwhmMm, lowerBoundMm = Number.NEGATIVE_INFINITY, threads } = options;
   const head = cropToHead(bolus);
+  calmEndSlices(head);
   const smooth = await extractForeground(head, { fwhmMm, threads });
   const centreMm = headCentreMm(smooth);
   const curves = findVesselCurves(smooth, SEGMENTATIONS[options.segmentation](smooth), head, centreMm);
@@ -97,15 +115,35 @@ export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVe
     const pointMm = voxelCentreMm(sharp, sharp.voxels[place]);
     return pointMm[2] >= lowerBoundMm && isInCarotidZone(pointMm, centreMm);
   };
-  const arteries = significantTubes(sharp, arterial.shares, arterial.noise, LEAST_TUBE_SHARE.artery, isCarotidPlace);
+  const veins = significantPieces(sharp, venous.shares, venous.noise, LEAST_PIECE_SHARE.vein, () => true);
+  const rest = { veins: outlinePieces(sharp, venous.shares, veins, wallLevel(), grid), headCentreMm: centreMm };
+  if (options.segmentation === "vessel") {
+    const map = emptyVolume(smooth);
+    for (const [place, share] of broad.arterial.shares.entries()) {
+      if (share > 0 && isCarotidPlace(place)) map.data[smooth.voxels[place]] = share;
+    }
+    const tubes = traceCarotids(map, broad.arterial.noise).map((centreLineMm) => ({
+      centreLineMm,
+      radiusMm: FIRST_RADIUS_MM,
+    }));
+    // Until its width is known, a tube is drawn wide enough to fill the voxels that it crosses.
+    const radiusMm = Math.max(FIRST_RADIUS_MM, ...voxelSizeMm(grid));
+    return {
+      ...rest,
+      tubes,
+      carotids: tubeMask(
+        tubes.map((tube) => ({ ...tube, radiusMm })),
+        grid,
+      ),
+    };
+  }
+  const arteries = significantPieces(sharp, arterial.shares, arterial.noise, LEAST_PIECE_SHARE.artery, isCarotidPlace);
   const carotids = arteries.filter(
     ({ ridge }, rank) => rank < 2 || ridge > LEAST_FRAGMENT_RIDGE * Math.min(arteries[0].ridge, arteries[1].ridge),
   );
-  const veins = significantTubes(sharp, venous.shares, venous.noise, LEAST_TUBE_SHARE.vein, () => true);
   const brightness = (carotids[0]?.ridge * arteryPeak) / (veins[0]?.ridge * veinPeak);
   return {
-    carotids: outlineTubes(sharp, arterial.shares, carotids, wallLevel(brightness || undefined), grid),
-    veins: outlineTubes(sharp, venous.shares, veins, wallLevel(), grid),
-    headCentreMm: centreMm,
+    carotids: outlinePieces(sharp, arterial.shares, carotids, wallLevel(brightness || undefined), grid),
+    ...rest,
   };
 }

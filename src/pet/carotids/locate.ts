@@ -6,10 +6,13 @@ import { fwhmAlongGrid } from "../settings.ts";
 import { checkAnatomy, checkGivenMask } from "./checks.ts";
 import { type FindVesselsOptions, findVessels, type Mask } from "./find-vessels.ts";
 import { surroundingTissue } from "./surroundings.ts";
+import type { Tube } from "./tube.ts";
 
 export interface LocatedVessels {
   carotids: Mask;
   veins: Mask;
+  /** A first tube for each carotid, where they were traced. */
+  tubes?: Tube[];
   carotidVoxels: WeightedVoxels;
   veinVoxels: WeightedVoxels;
   tissueVoxels: WeightedVoxels;
@@ -25,7 +28,7 @@ function placeMask(mask: Volume<VoxelArray>, grid: Grid): Mask {
   return { shape, affine, data };
 }
 
-function clearBelow(mask: Mask, lowestMm: number): void {
+export function clearBelow(mask: Mask, lowestMm: number): void {
   for (const voxel of maskVoxels(mask).voxels) if (voxelCentreMm(mask, voxel)[2] < lowestMm) mask.data[voxel] = 0;
 }
 
@@ -47,5 +50,6 @@ export async function locateVessels(
   for (const voxel of carotidVoxels.voxels) veins.data[voxel] = 0;
   const veinVoxels = maskVoxels(veins);
   const tissueVoxels = surroundingTissue(grid, carotidVoxels.voxels, veinVoxels.voxels, fwhmMm);
-  return { carotids, veins, carotidVoxels, veinVoxels, tissueVoxels, headCentreMm, warnings };
+  const tubes = options.vesselMask ? undefined : found.tubes;
+  return { carotids, veins, tubes, carotidVoxels, veinVoxels, tissueVoxels, headCentreMm, warnings };
 }

@@ -16,7 +16,7 @@ import { sampleLinear } from "../../core/resample.ts";
 import { connectedPieces, type Foreground, NEIGHBOUR_COUNT } from "../segmentation/foreground.ts";
 
 /** A connected stretch of vessel, with its blurred surroundings. */
-export interface Tube {
+export interface Piece {
   places: Int32Array;
   /** The typical share of blood on its axis. */
   ridge: number;
@@ -25,7 +25,7 @@ export interface Tube {
 
 /** The wall's level as a share of the axis's, for a vessel as bright as the largest sinus and for one half as bright. */
 const WALL_LEVEL = { wide: 0.53, thin: 0.66 };
-/** A branch much fainter than its tube is another, thinner vessel. */
+/** A branch much fainter than its piece is another, thinner vessel. */
 const LEAST_RIDGE_SHARE = 0.8;
 const RIDGE_QUANTILE = 0.9;
 /** The axis is sought this far from each voxel. */
@@ -41,12 +41,12 @@ export function wallLevel(brightnessOverSinus: number = 1): number {
 }
 
 /** The connected parts of `shares` above `level`, the fullest first. */
-export function findTubes(
+export function findPieces(
   foreground: Foreground,
   shares: Float32Array,
   level: number,
   isAllowed: (place: number) => boolean,
-): Tube[] {
+): Piece[] {
   const classes = foreground.voxels.map((_, place) => (shares[place] > level && isAllowed(place) ? 0 : -1));
   return connectedPieces(foreground, classes)
     .map((places) => ({
@@ -77,10 +77,10 @@ function nearbyMaxima(foreground: Foreground, shares: Float32Array, places: Int3
   return maxima;
 }
 
-/** The part of `target`, a finer grid along the same axes, that the tubes can reach. */
-function boxAround(foreground: Foreground, tubes: Tube[], target: Grid): Box {
+/** The part of `target`, a finer grid along the same axes, that the pieces can reach. */
+function boxAround(foreground: Foreground, pieces: Piece[], target: Grid): Box {
   const toTarget = invertAffine(target.affine);
-  const points = tubes.flatMap(({ places }) =>
+  const points = pieces.flatMap(({ places }) =>
     Array.from(places, (place) => transformPoint(toTarget, voxelCentreMm(foreground, foreground.voxels[place]))),
   );
   const ranges = target.shape.map((size, axis) => {
@@ -91,24 +91,24 @@ function boxAround(foreground: Foreground, tubes: Tube[], target: Grid): Box {
   return { start: vec3((axis) => ranges[axis][0]), shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]) };
 }
 
-/** The voxels of `target` whose centres lie inside the tubes' walls. */
-export function outlineTubes(
+/** The voxels of `target` whose centres lie inside the pieces' walls. */
+export function outlinePieces(
   foreground: Foreground,
   shares: Float32Array,
-  tubes: Tube[],
+  pieces: Piece[],
   level: number,
   target: Grid,
 ): Volume<Uint8Array> {
   const closeness = emptyVolume(foreground);
-  for (const { places, ridge } of tubes) {
+  for (const { places, ridge } of pieces) {
     const maxima = nearbyMaxima(foreground, shares, places);
     for (const place of places) {
       closeness.data[foreground.voxels[place]] = shares[place] / Math.max(maxima[place], LEAST_RIDGE_SHARE * ridge);
     }
   }
   const mask = { shape: target.shape, affine: target.affine, data: new Uint8Array(voxelCount(target)) };
-  if (tubes.length === 0) return mask;
-  const box = boxAround(foreground, tubes, target);
+  if (pieces.length === 0) return mask;
+  const box = boxAround(foreground, pieces, target);
   const { data } = sampleLinear(closeness, subGrid(target, box));
   for (let k = 0, voxel = 0; k < box.shape[2]; k++) {
     for (let j = 0; j < box.shape[1]; j++) {

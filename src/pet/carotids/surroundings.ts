@@ -1,4 +1,4 @@
-import { type Grid, type Vec3, voxelCount, voxelSizeMm } from "../../core/grid.ts";
+import { type Grid, invertAffine, transformPoint, type Vec3, voxelCount, voxelSizeMm } from "../../core/grid.ts";
 import type { WeightedVoxels } from "../../core/resample.ts";
 import { maskVoxels } from "../region-curves.ts";
 
@@ -6,7 +6,13 @@ import { maskVoxels } from "../region-curves.ts";
 const SHELL = { inner: 0.75, outer: 1.75, veinClearance: 1 };
 
 /** Sets every voxel within an ellipsoid of `radiiMm` around any of `voxels`. */
-function stamp(target: Uint8Array, grid: Grid, voxels: Int32Array, radiiMm: number[], value: number): void {
+export function stamp(
+  target: Uint8Array | Float32Array,
+  grid: Grid,
+  voxels: Iterable<number>,
+  radiiMm: readonly number[],
+  value: number,
+): void {
   const [nx, ny, nz] = grid.shape;
   const [rx, ry, rz] = voxelSizeMm(grid).map((sizeMm, axis) => radiiMm[axis] / sizeMm);
   const rows: { dy: number; dz: number; reach: number }[] = [];
@@ -24,6 +30,21 @@ function stamp(target: Uint8Array, grid: Grid, voxels: Int32Array, radiiMm: numb
       for (let i = Math.max(0, x - reach), end = Math.min(nx - 1, x + reach); i <= end; i++) target[row + i] = value;
     }
   }
+}
+
+/** The voxels within an ellipsoid of `radiiMm` around any of the points that lie in the grid. */
+export function voxelsAround(grid: Grid, pointsMm: Vec3[], radiiMm: Vec3): Int32Array {
+  const { shape } = grid;
+  const toVoxels = invertAffine(grid.affine);
+  const centres = new Set<number>();
+  for (const point of pointsMm) {
+    const index = transformPoint(toVoxels, point).map(Math.round);
+    if (index.every((value, axis) => value >= 0 && value < shape[axis]))
+      centres.add(index[0] + shape[0] * (index[1] + shape[1] * index[2]));
+  }
+  const data = new Uint8Array(voxelCount(grid));
+  stamp(data, grid, centres, radiiMm, 1);
+  return maskVoxels({ ...grid, data }).voxels;
 }
 
 /** The tissue whose activity spills into the carotids: a sleeve around them. */

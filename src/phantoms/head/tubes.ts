@@ -50,7 +50,7 @@ function coverPiece(coverage: Coverage, grid: Grid, offsetsMm: Vec3[], [from, to
 }
 
 /** For each group of vessels, the fraction of each voxel that it fills and no earlier group does. */
-export function vesselFractions(groups: Vessel[][], grid: Grid): Map<number, number>[] {
+export function vesselFractions(groups: Omit<Vessel, "kind">[][], grid: Grid): Map<number, number>[] {
   const toVoxels = invertAffine(grid.affine);
   const size = voxelSizeMm(grid);
   const offsetsMm = range(SAMPLES).map((sample) =>

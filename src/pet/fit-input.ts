@@ -1,0 +1,150 @@
+// One blood curve for all stretches of vessel and all samples. Each stretch reads gain·(blood − background) plus a
+// little of its neighbours; the samples fix the gain, and without them the vessels' known size does.
+import { least, mean, range, sum } from "d3-array";
+import { type Curve, interpolate } from "../core/curve.ts";
+import { type FrameTimes, frameMiddleSeconds } from "../core/dynamic-scan.ts";
+import {
+  fitCovariance,
+  fitLeastSquares,
+  type LeastSquaresFit,
+  type LeastSquaresProblem,
+} from "../core/least-squares.ts";
+import { choleskySolver, dot } from "../core/small-matrix.ts";
+import type { Stretch, VesselReadings } from "./carotids/stretches.ts";
+import { inputModel } from "./input-model.ts";
+import { frameMeans } from "./kinetics/input-curve.ts";
+
+export interface InputFit {
+  wholeBlood: Curve;
+  /** The carotids' true cross-section over the model's, and the standard error of its logarithm. */
+  gain: number;
+  gainError: number;
+  /** The samples' relative scatter about the curve. */
+  sampleMisfit: number;
+  /** The stretches' scatter about the fit, over their noise. */
+  imageMisfit: number;
+  /** The standard errors of any quantities that follow from the curve. */
+  errorsOf(quantities: (wholeBlood: Curve) => number[]): number[];
+}
+
+const SAMPLE_NOISE = 0.025;
+/** Samples share a counter and its calibration, so more than this many add no certainty. */
+const MOST_INDEPENDENT_SAMPLES = 8;
+/** A carotid's cross-section varies along it by this share. */
+const GAIN_SPREAD = 0.12;
+/** However quiet the image, a stretch follows the model only to this share. */
+const LEAST_MISFIT = 0.015;
+/** Veins hold the same blood as arteries from this long after the peak. */
+const VEINS_FROM_SECONDS = 150;
+const SLACKS = [1, 3, 9];
+const STEP = 1e-5;
+
+/** Weighted residuals of a stretch, once its own gain and spills are fitted within what is expected of them. */
+function stretchResiduals(
+  { excess, spills }: Stretch,
+  weights: number[],
+  bloodExcess: number[],
+  gain: number,
+  gainSpread: number,
+): number[] {
+  const model = bloodExcess.map((value, frame) => gain * value * weights[frame]);
+  const columns = [
+    model.map((value) => gainSpread * value),
+    ...spills.map((spill) => spill.map((value, frame) => value * weights[frame])),
+  ];
+  const left = excess.map((value, frame) => value * weights[frame] - model[frame]);
+  const solve = choleskySolver(columns.map((a, i) => columns.map((b, j) => dot(a, b) + Number(i === j))));
+  const shares = solve?.(columns.map((column) => dot(column, left))) ?? columns.map(() => Number.NaN);
+  for (const [k, column] of columns.entries())
+    for (let frame = 0; frame < left.length; frame++) left[frame] -= shares[k] * column[frame];
+  return left.concat(shares);
+}
+
+/** `areaError` is how far the logarithm of the gain may be from 0. */
+export function fitInput(
+  { stretches, background, excess }: VesselReadings,
+  times: FrameTimes,
+  samples: Curve,
+  areaError: number,
+): InputFit {
+  const rough = excess.map((value, frame) => value + background[frame]);
+  const model = inputModel(rough, times, Math.max(0, ...samples.timesSeconds));
+  const middles = frameMiddleSeconds(times);
+  const veinsFromSeconds = middles[rough.indexOf(Math.max(...rough))] + VEINS_FROM_SECONDS;
+  const weights = stretches.map(({ kind, noise }) =>
+    noise.map((value, frame) =>
+      kind === "vein" && middles[frame] < veinsFromSeconds
+        ? 0
+        : 1 / Math.hypot(value, LEAST_MISFIT * rough[frame], 1e-4 * Math.max(...rough)),
+    ),
+  );
+  const sampleCount = samples.values.length;
+  const sampleNoise = SAMPLE_NOISE * Math.sqrt(Math.max(1, sampleCount / MOST_INDEPENDENT_SAMPLES));
+  const sampleErrors = (curve: Curve): number[] =>
+    samples.values.map((value, sample) => Math.log(interpolate(curve, samples.timesSeconds[sample]) / value));
+  // Samples overrule a size that is plainly wrong: the penalty is Student's t with two degrees of freedom.
+  const gainPenalty = (z: number): number =>
+    sampleCount > 0 ? Math.sign(z) * Math.sqrt(3 * Math.log1p((z * z) / 3)) : z;
+  const imageResiduals = (curve: Curve, gain: number): number[][] => {
+    const blood = frameMeans(curve, times).map((value, frame) => value - background[frame]);
+    return stretches.map((stretch, index) =>
+      stretchResiduals(
+        stretch,
+        weights[index],
+        blood,
+        stretch.kind === "vein" ? 1 : gain,
+        stretch.kind === "vein" ? 10 : GAIN_SPREAD,
+      ),
+    );
+  };
+  const problemWith = (slack: number): LeastSquaresProblem => ({
+    residuals: ([logGain, ...own]) => {
+      const curve = model.curve(own);
+      return [gainPenalty(logGain / areaError)].concat(
+        model.penalties(own, slack),
+        sampleErrors(curve).map((error) => error / sampleNoise),
+        ...imageResiduals(curve, Math.exp(logGain)),
+      );
+    },
+    lower: [-4, ...model.lower],
+    upper: [4, ...model.upper],
+  });
+  const options = { mostIterations: 40, tolerance: 1e-5 };
+  let problem = problemWith(SLACKS[0]);
+  let fit = least(
+    model.starts.map((start) => fitLeastSquares(problem, [0, ...start], options)),
+    (each) => each.sumOfSquares,
+  ) as LeastSquaresFit;
+  // A looser correction must pay for itself, by about what its extra freedom would gain on noise alone.
+  for (const slack of SLACKS.slice(1)) {
+    const looser = fitLeastSquares(problemWith(slack), fit.parameters, options);
+    if (fit.sumOfSquares - looser.sumOfSquares < 12) break;
+    [problem, fit] = [problemWith(slack), looser];
+  }
+
+  const [logGain, ...own] = fit.parameters;
+  const wholeBlood = model.curve(own);
+  const imageMisfit = Math.sqrt(
+    sum(imageResiduals(wholeBlood, Math.exp(logGain)), (some) => dot(some, some)) /
+      sum(weights.flat(), (weight) => Number(weight > 0)),
+  );
+  const covariance = fitCovariance(problem, fit, Math.max(1, imageMisfit ** 2));
+  const errorsOf = (quantities: (wholeBlood: Curve) => number[]): number[] => {
+    const values = quantities(wholeBlood);
+    const stepped = own.map((value, index) => quantities(model.curve(own.with(index, value + STEP))));
+    return values.map((value, index) => {
+      const slopes = [0, ...stepped.map((moved) => (moved[index] - value) / STEP)];
+      return covariance
+        ? Math.sqrt(sum(range(slopes.length), (row) => slopes[row] * dot(covariance[row], slopes)))
+        : Number.POSITIVE_INFINITY;
+    });
+  };
+  return {
+    wholeBlood,
+    gain: Math.exp(logGain),
+    gainError: Math.sqrt(covariance?.[0][0] ?? Number.POSITIVE_INFINITY),
+    sampleMisfit: Math.sqrt(mean(sampleErrors(wholeBlood), (error) => error * error) ?? 0),
+    imageMisfit,
+    errorsOf,
+  };
+}
