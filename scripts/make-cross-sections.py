@@ -1,4 +1,4 @@
-"""Writes src/spect/monte-carlo/cross-section-data.ts from xraylib. Run `npm run format` afterwards."""
+"""Writes src/core/cross-section-data.ts from xraylib. Run `npm run format` afterwards."""
 
 import json
 from pathlib import Path
@@ -12,6 +12,7 @@ MATERIALS = {
     "lung": ("Lung (ICRP)", None),
     "softTissue": ("Tissue, Soft (ICRU four-component)", None),
     "bone": ("Bone, Cortical (ICRP)", None),
+    "water": ("Water, Liquid", None),
     "lead": ("Pb", 82),
     "sodiumIodide": ("Sodium Iodide", 53),
     "glass": ("Glass, Pyrex", None),
@@ -66,7 +67,7 @@ def material(name, fluorescent, transfers):
 
 transfers = geometric(0.2, 800, 44)
 tables = {key: material(name, fluorescent, transfers) for key, (name, fluorescent) in MATERIALS.items()}
-Path(__file__).parent.parent.joinpath("src/spect/monte-carlo/cross-section-data.ts").write_text(
+Path(__file__).parent.parent.joinpath("src/core/cross-section-data.ts").write_text(
     f"""// Written by scripts/make-cross-sections.py from xraylib {xraylib.__version__} (BSD licence). Do not edit.
 
 export interface MaterialData {{

@@ -1,6 +1,7 @@
-import { bisectRight, range } from "d3-array";
+import { range } from "d3-array";
 import type { SharedInts, Workspace } from "../../compute/workspace.ts";
-import { MATERIAL_DATA, type MaterialData, type MaterialName, TRANSFERS_KEV } from "./cross-section-data.ts";
+import { attenuationPerCm, interpolateLogLog, partialsPerCm } from "../../core/attenuation-coefficients.ts";
+import { MATERIAL_DATA, type MaterialData, type MaterialName, TRANSFERS_KEV } from "../../core/cross-section-data.ts";
 
 // The order of materials and the table sizes are those of src/kernels/lib/photon.ts.
 const TISSUES: MaterialName[] = ["air", "lung", "softTissue", "bone"];
@@ -16,22 +17,7 @@ const OPAQUE_PER_MM = 1e6;
 
 export const energyStep = (keV: number): number => Math.round(keV * STEPS_PER_KEV);
 
-function interpolateLogLog(knots: number[], values: number[], at: number): number {
-  const upper = Math.min(knots.length - 1, Math.max(1, bisectRight(knots, at)));
-  const share = Math.log(at / knots[upper - 1]) / Math.log(knots[upper] / knots[upper - 1]);
-  return values[upper - 1] * (values[upper] / values[upper - 1]) ** share;
-}
-
-function partialsPerMm(data: MaterialData, keV: number): number[] {
-  const columns = [data.photoelectricPerCm, data.comptonPerCm, data.coherentPerCm];
-  return columns.map((perCm) => interpolateLogLog(data.energiesKeV, perCm, keV) / 10);
-}
-
-/** At the material's own density, with coherent scatter. */
-export function totalPerMm(material: MaterialName, keV: number): number {
-  const [photoelectric, compton, coherent] = partialsPerMm(MATERIAL_DATA[material], keV);
-  return photoelectric + compton + coherent;
-}
+export const totalPerMm = (material: MaterialName, keV: number): number => attenuationPerCm(material, keV) / 10;
 
 const transferKeV = (step: number): number => (step / STEPS_PER_ROOT_KEV) ** 2;
 
@@ -80,7 +66,7 @@ function coefficientTable(material: MaterialName, forms: Float32Array, options: 
   const unit = isTissue ? totalPerMm(material, energyStep(options.photopeakKeV) / STEPS_PER_KEV) : 1;
   for (const step of range(energyStep(LOWEST_KEV), energyStep(options.highestKeV) + 1)) {
     const keV = step / STEPS_PER_KEV;
-    const [photoelectric, compton, coherent] = partialsPerMm(data, keV);
+    const [photoelectric, compton, coherent] = partialsPerCm(material, keV).map((perCm) => perCm / 10);
     const total = photoelectric + compton + coherent;
     const xRays = data.kXRays && keV > data.kXRays.edgeKeV ? data.kXRays.perAbsorption * photoelectric : 0;
     const [comptonMean, coherentMean] = isTissue ? meanAngularWeights(forms, keV) : [1, 1];
