@@ -60,6 +60,7 @@ export async function monteCarloRates(
     seed,
     threads,
     onProgress,
+    holdsMeans: true,
   };
   const simulated = await simulatedSensitivity(transport);
   const { sensitivityCpsPerMBq = Number(simulated.toPrecision(5)) } = camera;

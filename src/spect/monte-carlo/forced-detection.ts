@@ -21,6 +21,11 @@ export interface ViewOptions {
   isSharp?: boolean;
 }
 
+export interface DirectOptions extends ViewOptions {
+  /** Each voxel is the mean of a finer object, as the analytic projector takes it, and not an even block. Default: false. */
+  holdsMeans?: boolean;
+}
+
 export interface SamplingOptions extends ViewOptions {
   histories: number;
   seed: number;
@@ -31,7 +36,7 @@ export interface SamplingOptions extends ViewOptions {
 export interface ForcedDetection {
   table: ResponseTable;
   /** Unscattered photons in the core of the response. These are summed over every voxel, with no sampling. */
-  addDirect(source: Source, counts: SharedFloats, options?: ViewOptions): Promise<void>;
+  addDirect(source: Source, counts: SharedFloats, options?: DirectOptions): Promise<void>;
   /** All other photons: those scattered in the body, and those that reach the crystal from outside the core. */
   addSampled(source: Source, counts: SharedFloats, options: SamplingOptions): Promise<void>;
 }
@@ -100,10 +105,12 @@ export async function prepareForcedDetection(workspace: Workspace, scene: Scene)
 
   return {
     table,
-    addDirect: (source, counts, { views = allViews, isSharp } = {}) =>
+    addDirect: (source, counts, { views = allViews, isSharp, holdsMeans } = {}) =>
       withWorkspace(workspace.threads, (owner) => {
-        // The voxel's own spread and the pixel's 1/12 belong in the result; the 1/4 that splatting adds does not.
-        const addedMm2 = sum(source.spreadMm2) / 2 - (geometry.binMm ** 2 + geometry.rowMm ** 2) / 12;
+        // A block spreads its photons, whereas taking means has already spread them once too often.
+        const voxelMm2 = ((holdsMeans ? -1 : 1) * sum(source.spreadMm2)) / 2;
+        // The pixel's 1/12 belongs in the result; the 1/4 that splatting adds does not.
+        const addedMm2 = voxelMm2 - (geometry.binMm ** 2 + geometry.rowMm ** 2) / 12;
         const lineGroups = Math.ceil(scene.lines.length / 4);
         const ladder = isSharp ? blur.sharp : blur.core(owner, addedMm2);
         return owner.run(

@@ -1,10 +1,9 @@
 import { withWorkspace } from "../../compute/workspace.ts";
-
 import { centredGrid, emptyVolume, type Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import { countAnalogue } from "./analogue.ts";
 import { createSource } from "./body.ts";
-import { prepareForcedDetection } from "./forced-detection.ts";
+import { type DirectOptions, prepareForcedDetection } from "./forced-detection.ts";
 import { countsInAir } from "./in-air.ts";
 import { tabulateResponse } from "./response-table.ts";
 import { countsLength, createScene, type SceneOptions, splitCounts, type WindowCounts } from "./scene.ts";
@@ -12,7 +11,7 @@ import { checkHistories } from "./settings.ts";
 
 const DEFAULT_HISTORIES = 6_000_000;
 
-export interface TransportOptions extends SceneOptions, RunOptions {
+export interface TransportOptions extends SceneOptions, RunOptions, Pick<DirectOptions, "holdsMeans"> {
   /** Photons followed, for all views together. Default: 6 million. */
   histories?: number;
   /** Default: 1. */
@@ -31,7 +30,7 @@ export function transportPhotons(decays: Volume, options: TransportOptions): Pro
     if (isAnalogue) return splitCounts(scene, await countAnalogue(workspace, scene, source, histories, seed));
     const detection = await prepareForcedDetection(workspace, scene);
     const counts = workspace.floats(countsLength(scene));
-    await detection.addDirect(source, counts);
+    await detection.addDirect(source, counts, { holdsMeans: options.holdsMeans });
     await detection.addSampled(source, counts, {
       histories,
       seed,
