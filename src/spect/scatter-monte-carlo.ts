@@ -1,6 +1,6 @@
 import { smoothInPlace } from "../compute/smooth.ts";
 import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
-import { total } from "../core/arrays.ts";
+import { total, weightedMean } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { GUARD_SLICES, type Layout } from "./layout.ts";
 import type { MonteCarloProjector, Sampling } from "./monte-carlo/projector.ts";
@@ -55,12 +55,17 @@ export async function monteCarloScatter(
   const { threads } = workspace;
   const [projections, remainder] = [0, 1].map(() => workspace.floats(layout.projectionsLength));
 
-  /** Returns the scatter's ratio to the primary counts, and the factor that makes both sum to the measured counts. */
+  /**
+   * Returns the scatter's ratio to the primary counts, and the factor that makes both sum to the measured counts. That
+   * is judged where the primary counts are: around the body, an early image has not yet fallen to zero.
+   */
   const simulate = async (image: SharedFloats, sampling: Sampling): Promise<{ ratio: number; scale: number }> => {
     await projector.primary.forward(image, projections);
     await projector.forwardScatter(image, remainder, sampling);
-    const [direct, scattered] = [total(projections), total(remainder)];
-    return { ratio: scattered / direct, scale: total(counts) / (direct + scattered) };
+    const scale =
+      weightedMean(counts, projections) /
+      (weightedMean(projections, projections) + weightedMean(remainder, projections));
+    return { ratio: total(remainder) / total(projections), scale };
   };
 
   const projectDetail = await withWorkspace(threads, async (owner) => {

@@ -49,6 +49,8 @@ export class Source {
   lineKeV: usize;
   /** Cumulative shares, ending in 1. */
   lineShares: usize;
+  /** The weight that a photon of each line starts with. */
+  lineWeights: usize;
 }
 
 /** The voxel that holds this share of all decays, searching upwards from `first`. */
@@ -74,7 +76,7 @@ export function emit(source: Source, voxel: i32, photon: Photon): void {
   let line = 0;
   for (const choice = uniform(); choice > floatAt(source.lineShares, line); ) line++;
   photon.keV = floatAt(source.lineKeV, line);
-  photon.weight = 1;
+  photon.weight = floatAt(source.lineWeights, line);
 }
 
 export const ESCAPED = -1;

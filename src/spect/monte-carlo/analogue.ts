@@ -1,5 +1,6 @@
 import type { Workspace } from "../../compute/workspace.ts";
-import type { Source } from "./body.ts";
+import type { Volume } from "../../core/grid.ts";
+import { createSource } from "./body.ts";
 import { countsLength, historyRun, type Scene } from "./scene.ts";
 
 const MOST_HISTORIES_PER_TASK = 100_000;
@@ -8,12 +9,13 @@ const MOST_HISTORIES_PER_TASK = 100_000;
 export async function countAnalogue(
   workspace: Workspace,
   scene: Scene,
-  source: Source,
+  decays: Volume,
   histories: number,
   seed: number,
 ): Promise<Float32Array> {
   const { geometry, head, windows, views } = scene;
   const { bins, rows, binMm, rowMm } = geometry;
+  const source = createSource(workspace, decays, scene.lines, geometry.centreMm);
   const viewCount = geometry.anglesDeg.length;
   const tasksPerView = Math.ceil(histories / viewCount / MOST_HISTORIES_PER_TASK);
   const historiesPerTask = Math.ceil(histories / viewCount / tasksPerView);

@@ -118,14 +118,20 @@ export function createBody(
 export interface Source {
   /** A `Source` record. */
   record: SharedInts;
-  /** Emitted in the lines that a window can count. */
+  /** The photons, in the lines that a window can count, that all histories together stand for at unit weight. */
   photons: number;
   /** The variance of a position within a voxel along a horizontal axis, and along z. */
   spreadMm2: [number, number];
 }
 
-/** Each voxel of `decays` emits evenly from its whole volume. */
-export function createSource(workspace: Workspace, decays: Volume, lines: EmissionLine[], centreMm: Vec3): Source {
+/** Each voxel of `decays` emits evenly from its whole volume. A line with a weight is drawn that much less often. */
+export function createSource(
+  workspace: Workspace,
+  decays: Volume,
+  lines: EmissionLine[],
+  centreMm: Vec3,
+  lineWeights: number[] = lines.map(() => 1),
+): Source {
   const { shape, affine, data } = decays;
   let [count, total] = [0, 0];
   for (let index = 0; index < data.length; index++) {
@@ -152,14 +158,16 @@ export function createSource(workspace: Workspace, decays: Volume, lines: Emissi
       cumulative[voxel++] = running / total;
     }
   }
-  const perDecay = sum(lines, (line) => line[1]);
+  const drawn = lines.map((line, index) => line[1] / lineWeights[index]);
+  const perDecay = sum(drawn);
   const record = workspace.records("Source", {
     count,
     voxels,
     cumulative,
     edges: workspace.floats(edges.flat()),
     lineKeV: workspace.floats(lines.map(([keV]) => keV)),
-    lineShares: workspace.floats(cumsum(lines, (line) => line[1] / perDecay).fill(1, -1)),
+    lineShares: workspace.floats(cumsum(drawn, (share) => share / perDecay).fill(1, -1)),
+    lineWeights: workspace.floats(lineWeights),
   });
   const spread = (axis: number): number => sum(edges, (edge) => edge[axis] ** 2) / 12;
   return { record, photons: total * perDecay, spreadMm2: [(spread(0) + spread(1)) / 2, spread(2)] };

@@ -1,9 +1,11 @@
 import { range, sum } from "d3-array";
 import { RECORD_FIELDS } from "../../compute/kernels.generated.ts";
 import { type SharedFloats, type SharedInts, type Workspace, withWorkspace } from "../../compute/workspace.ts";
-import type { Source } from "./body.ts";
+import type { Volume } from "../../core/grid.ts";
+import { createSource, type Source } from "./body.ts";
 import { type Blur, planBlur } from "./core-blur.ts";
 import { planBatches } from "./histories.ts";
+import { lineWeights } from "./in-air.ts";
 import { ENERGY_STEPS, energyStep, LOWEST_KEV, STEPS_PER_KEV, totalPerMm } from "./materials.ts";
 import { type ResponseTable, tabulateResponse } from "./response-table.ts";
 import type { Scene } from "./scene.ts";
@@ -32,9 +34,11 @@ export interface SamplingOptions extends ViewOptions {
   onProgress?: (fraction: number) => void;
 }
 
-/** The variance-reduced mode. Both methods add to `counts`, which is laid out as `splitCounts` reads it. */
+/** The variance-reduced mode. Both projections add to `counts`, which is laid out as `splitCounts` reads it. */
 export interface ForcedDetection {
   table: ResponseTable;
+  /** From the number of decays in each voxel. */
+  createSource(owner: Workspace, decays: Volume): Source;
   /** Unscattered photons in the core of the response. These are summed over every voxel, with no sampling. */
   addDirect(source: Source, counts: SharedFloats, options?: DirectOptions): Promise<void>;
   /** All other photons: those scattered in the body, and those that reach the crystal from outside the core. */
@@ -105,6 +109,8 @@ export async function prepareForcedDetection(workspace: Workspace, scene: Scene)
 
   return {
     table,
+    createSource: (owner, decays) =>
+      createSource(owner, decays, scene.lines, geometry.centreMm, lineWeights(scene, table)),
     addDirect: (source, counts, { views = allViews, isSharp, holdsMeans } = {}) =>
       withWorkspace(workspace.threads, (owner) => {
         // A block spreads its photons, whereas taking means has already spread them once too often.

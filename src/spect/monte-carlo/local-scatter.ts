@@ -10,7 +10,6 @@ import { type ProjectionGeometry, pixelsPerView } from "../../core/projections.t
 import { GUARD_SLICES } from "../layout.ts";
 import type { Patches } from "../operator.ts";
 import { locateInView } from "../response.ts";
-import { createSource } from "./body.ts";
 import type { ForcedDetection } from "./forced-detection.ts";
 import { countsLength, type Scene, splitCounts } from "./scene.ts";
 
@@ -74,7 +73,7 @@ export function simulateHalo(
   const views = range(count).map((step) => byAngle[Math.round((step * (byAngle.length - 1)) / Math.max(1, count - 1))]);
   return withWorkspace(threads, async (workspace) => {
     const point = { ...centredGrid([1, 1, 1], [POINT_MM, POINT_MM, POINT_MM], pointMm), data: Float32Array.of(1) };
-    const source = createSource(workspace, point, scene.lines, geometry.centreMm);
+    const source = detection.createSource(workspace, point);
     const counts = workspace.floats(countsLength(scene));
     const [{ primary, scatter }] = splitCounts(scene, counts);
     const inView = (image: Float32Array, view: number): Float32Array =>

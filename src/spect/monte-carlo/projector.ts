@@ -6,7 +6,6 @@ import { pixelsPerView } from "../../core/projections.ts";
 import { GUARD_SLICES, type Layout, packProjections, unpackImage } from "../layout.ts";
 import type { Operator, Patches } from "../operator.ts";
 import { analyticProjector } from "../projector.ts";
-import { createSource } from "./body.ts";
 import { equivalentSigmaSlope } from "./core-blur.ts";
 import { prepareForcedDetection, type SamplingOptions } from "./forced-detection.ts";
 import { countsInAir } from "./in-air.ts";
@@ -134,7 +133,7 @@ export async function monteCarloProjector(
         ),
       );
       const counts = owner.floats(countsLength(scene));
-      await detection.addSampled(createSource(owner, activity, scene.lines, geometry.centreMm), counts, {
+      await detection.addSampled(detection.createSource(owner, activity), counts, {
         ...sampling,
         seed: fitSeed(seed),
       });

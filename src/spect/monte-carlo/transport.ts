@@ -2,7 +2,6 @@ import { withWorkspace } from "../../compute/workspace.ts";
 import { centredGrid, emptyVolume, type Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import { countAnalogue } from "./analogue.ts";
-import { createSource } from "./body.ts";
 import { type DirectOptions, prepareForcedDetection } from "./forced-detection.ts";
 import { countsInAir } from "./in-air.ts";
 import { tabulateResponse } from "./response-table.ts";
@@ -26,9 +25,9 @@ export function transportPhotons(decays: Volume, options: TransportOptions): Pro
   return withWorkspace(threads, async (workspace) => {
     checkHistories(histories);
     const scene = createScene(workspace, options);
-    const source = createSource(workspace, decays, scene.lines, scene.geometry.centreMm);
-    if (isAnalogue) return splitCounts(scene, await countAnalogue(workspace, scene, source, histories, seed));
+    if (isAnalogue) return splitCounts(scene, await countAnalogue(workspace, scene, decays, histories, seed));
     const detection = await prepareForcedDetection(workspace, scene);
+    const source = detection.createSource(workspace, decays);
     const counts = workspace.floats(countsLength(scene));
     await detection.addDirect(source, counts, { holdsMeans: options.holdsMeans });
     await detection.addSampled(source, counts, {
