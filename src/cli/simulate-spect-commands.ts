@@ -30,7 +30,7 @@ export function addSimulateSpectCommand(simulate: Command): void {
     .option("--activity <map>", "activity in kBq/mL, in place of the torso; needs --mu")
     .option("--mu <map>", "attenuation in 1/cm, for --activity")
     .optionsGroup("Acquisition:")
-    .option("--camera <camera>", "camera file (default: the paper's)")
+    .option("--camera <camera>", "camera file, or with monte-carlo a built-in camera (default: the paper's)")
     .option("--views <n>", "over 360° (default: 120)", parseWholeNumber)
     .option("--bins <n>", "pixels across the detector (default: 128)", parseWholeNumber)
     .option("--rows <n>", "pixels along the axis (default: as many as bins)", parseWholeNumber)
@@ -46,7 +46,7 @@ export function addSimulateSpectCommand(simulate: Command): void {
         "monte-carlo",
       ]),
     )
-    .option("--radionuclide <name>", "default: the one with a line at the camera's photopeak")
+    .option("--radionuclide <name>", "Tc-99m, Lu-177, I-123, In-111 or I-131 (default: from the camera's photopeak)")
     .option(
       "--windows <list>",
       "in keV, the photopeak's first, such as 126-154,92-126 (default: 20%, and 5% either side)",

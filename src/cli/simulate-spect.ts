@@ -1,10 +1,10 @@
 import { InputError } from "../core/errors.ts";
-import { readCamera } from "../formats/camera-file.ts";
 import { readVolume } from "../formats/volume.ts";
 import { type SimulateOptions, simulateSpect } from "../spect/simulate.ts";
 import { simulatedSpectFiles } from "../spect/simulate-files.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
+import { openCamera } from "./spect-cameras.ts";
 import { printLine, showProgress } from "./terminal.ts";
 
 interface SimulateArguments extends Omit<SimulateOptions, "camera"> {
@@ -31,7 +31,7 @@ export async function runSimulateSpect(stated: SimulateArguments): Promise<void>
     totalCounts: stated.counts,
     sphereCount: stated.spheres,
     windowsKeV: stated.windows,
-    camera: camera ? await readCamera(await inputs.open(camera, "camera")) : undefined,
+    camera: camera ? await openCamera(camera, inputs) : undefined,
     maps:
       activity && mu
         ? {

@@ -5,7 +5,7 @@ import type { RunOptions } from "../core/progress.ts";
 import type { ProjectionGeometry } from "../core/projections.ts";
 import type { WindowKeV } from "./monte-carlo/head.ts";
 import type { WindowCounts } from "./monte-carlo/scene.ts";
-import { radionuclideAt, windowAround } from "./monte-carlo/settings.ts";
+import { imagedLineKeV, radionuclideAt, windowAround } from "./monte-carlo/settings.ts";
 import { simulatedSensitivity, transportPhotons } from "./monte-carlo/transport.ts";
 
 export interface MonteCarloSimulateOptions extends RunOptions {
@@ -28,6 +28,12 @@ export interface MonteCarloRates {
 
 const DEFAULT_HISTORIES = 12_000_000;
 
+/** A built-in camera serves any photopeak, so the radionuclide chooses it. */
+export function withPhotopeak(camera: Camera, { radionuclide, windowsKeV }: MonteCarloSimulateOptions): Camera {
+  if (camera.photopeakKeV || !radionuclide) return camera;
+  return { ...camera, photopeakKeV: imagedLineKeV(radionuclide, windowsKeV?.[0]) };
+}
+
 /** `activity` is in kBq/mL. */
 export async function monteCarloRates(
   { activity, muPerCm }: { activity: Volume; muPerCm: Volume },
@@ -36,7 +42,7 @@ export async function monteCarloRates(
   options: MonteCarloSimulateOptions,
 ): Promise<MonteCarloRates> {
   const { photopeakKeV } = camera;
-  if (!photopeakKeV) throw new InputError("To simulate photons, the camera needs its photopeakKeV.");
+  if (!photopeakKeV) throw new InputError("The camera states no photopeak: give --radionuclide.");
   if (camera.psf && !camera.sensitivityCpsPerMBq)
     throw new InputError("To simulate, a camera with a psf needs a sensitivity.");
   const windows = options.windowsKeV?.map((range) => [range]) ?? [

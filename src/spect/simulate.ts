@@ -25,7 +25,7 @@ import { createLayout, guardedGrid, imageGrid, packImage, unpackProjections } fr
 import { reachTowardsDetectorMm } from "./orbit-check.ts";
 import { analyticProjector } from "./projector.ts";
 import { cameraResponse } from "./response.ts";
-import { type MonteCarloSimulateOptions, monteCarloRates } from "./simulate-monte-carlo.ts";
+import { type MonteCarloSimulateOptions, monteCarloRates, withPhotopeak } from "./simulate-monte-carlo.ts";
 
 /** The SPECT paper's collimator. It gives no intrinsic resolution; the sensitivity follows from the collimator. */
 export const PAPER_CAMERA: Camera = {
@@ -265,7 +265,7 @@ export async function simulateSpect(options: SimulateOptions = {}): Promise<Simu
   if (options.secondsPerView !== undefined && options.totalCounts !== undefined)
     throw new InputError("Give --counts or --seconds-per-view, not both.");
   const stated: Camera = {
-    ...(options.camera ?? PAPER_CAMERA),
+    ...withPhotopeak(options.camera ?? PAPER_CAMERA, options),
     angleZero: "posterior",
     deadTimeMicroseconds: undefined,
   };

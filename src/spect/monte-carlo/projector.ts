@@ -19,6 +19,8 @@ const FINEST_VOXEL_MM = 6;
 const BEYOND_FIELD_MM = 80;
 /** Guard slices are poorly measured, so this many slices inside the field stand for what lies beyond it. */
 const END_SLICES = 4;
+/** Scatter changes little over this distance, so a VOI keeps its simulation while it is aligned. */
+const SAME_HALO_WITHIN_MM = 10;
 
 export interface MonteCarloProjectorOptions extends MonteCarloSettings {
   camera: Camera;
@@ -146,11 +148,15 @@ export async function monteCarloProjector(
       projections.set(packProjections(owner, layout, scatter));
     });
 
-  const halos = new Map<string, Halo>();
+  const halos: { centreMm: Vec3; halo: Halo }[] = [];
   const haloAt = async (voxel: Vec3): Promise<Halo> => {
     const centreMm = transformPoint(grid.affine, voxel);
-    const halo = halos.get(`${centreMm}`) ?? (await simulateHalo(scene, detection, centreMm, fitSeed(seed), threads));
-    halos.set(`${centreMm}`, halo);
+    const known = halos.find(
+      (other) => Math.hypot(...vec3((axis) => other.centreMm[axis] - centreMm[axis])) < SAME_HALO_WITHIN_MM,
+    );
+    if (known) return known.halo;
+    const halo = await simulateHalo(scene, detection, centreMm, fitSeed(seed), threads);
+    halos.push({ centreMm, halo });
     return halo;
   };
   const addScatterToPatches: MonteCarloProjector["addScatterToPatches"] = async (patches, box) =>

@@ -1,4 +1,4 @@
-import { least } from "d3-array";
+import { greatest, least } from "d3-array";
 import { total } from "../../core/arrays.ts";
 import { InputError, requireIntegerInRange } from "../../core/errors.ts";
 import { requireRadionuclide } from "../../core/radionuclides.ts";
@@ -23,6 +23,18 @@ export const checkHistories = (histories: number): number =>
 
 function strongLinesKeV(radionuclide: string): number[] {
   return emissionLines(radionuclide).flatMap(([keV, perDecay]) => (perDecay >= STRONG_LINE_PER_DECAY ? [keV] : []));
+}
+
+/** The line that gives the first window most photons or, with no window, the radionuclide's strongest. */
+export function imagedLineKeV(radionuclide: string, [low, high]: [number, number] = [0, Infinity]): number {
+  const lines = emissionLines(radionuclide);
+  const line = greatest(
+    lines.filter(([keV, perDecay]) => keV > low && keV < high && perDecay >= STRONG_LINE_PER_DECAY),
+    ([, perDecay]) => perDecay,
+  );
+  if (!line)
+    throw new InputError(`The first window, ${low} to ${high} keV, must hold a strong line of ${radionuclide}.`);
+  return line[0];
 }
 
 /** The stated radionuclide, if it has a line at the photopeak or in the window; otherwise the one that has. */
