@@ -1,9 +1,8 @@
-import { smoothInPlace } from "../compute/smooth.ts";
 import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
 import { total, weightedMean } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
-import { GUARD_SLICES, type Layout } from "./layout.ts";
 import type { MonteCarloProjector, Sampling } from "./monte-carlo/projector.ts";
+import { smoothScatter } from "./monte-carlo/smooth-scatter.ts";
 import type { Osem } from "./osem.ts";
 import type { ScatterModel } from "./scatter.ts";
 
@@ -11,30 +10,6 @@ import type { ScatterModel } from "./scatter.ts";
 const ROUGH = { histories: 200_000, fewestRounds: 2, mostRounds: 5 };
 /** The detail is brought up to date late, with this many iterations left for the image to settle on it. */
 const ITERATIONS_AFTER = 2;
-const SMOOTHING_SIGMA_MM = 12;
-
-async function smoothViews(
-  { geometry, columnLength }: Layout,
-  projections: SharedFloats,
-  threads: number,
-): Promise<void> {
-  const { bins, rows, binMm, rowMm, anglesDeg } = geometry;
-  const fillPadding = (value: (liveEnd: number) => number): void => {
-    for (let start = 0; start < projections.length; start += columnLength) {
-      const [first, end] = [start + GUARD_SLICES, start + GUARD_SLICES + rows];
-      projections.fill(value(first), start, first).fill(value(end - 1), end, start + columnLength);
-    }
-  };
-  // Empty padding would darken the detector's ends.
-  fillPadding((liveEnd) => projections[liveEnd]);
-  await smoothInPlace(
-    projections,
-    [columnLength, bins, anglesDeg.length],
-    [SMOOTHING_SIGMA_MM / rowMm, SMOOTHING_SIGMA_MM / binMm, 0],
-    threads,
-  );
-  fillPadding(() => 0);
-}
 
 interface Start extends RunOptions {
   osem: Osem;
@@ -51,7 +26,7 @@ export async function monteCarloScatter(
   projector: MonteCarloProjector,
   { osem, counts, onProgress }: Start,
 ): Promise<ScatterModel> {
-  const { layout, histories } = projector;
+  const { layout, histories, silhouette } = projector;
   const { threads } = workspace;
   const [projections, remainder] = [0, 1].map(() => workspace.floats(layout.projectionsLength));
 
@@ -75,8 +50,8 @@ export async function monteCarloScatter(
       await osem.iterate(state, projections);
       const { ratio, scale } = await simulate(state.image, { histories: Math.min(histories, ROUGH.histories) });
       // An image made with too little scatter is too bright, hence the scale.
-      for (let index = 0; index < remainder.length; index++) projections[index] = scale * remainder[index];
-      await smoothViews(layout, projections, threads);
+      await smoothScatter(layout, remainder, silhouette, threads);
+      for (let index = 0; index < remainder.length; index++) projections[index] = Math.max(0, scale * remainder[index]);
       // The more scatter there is, the more slowly it and the image agree.
       rounds = Math.min(ROUGH.mostRounds, Math.max(ROUGH.fewestRounds, Math.ceil(3 * ratio)));
     }
@@ -90,7 +65,7 @@ export async function monteCarloScatter(
     await forwardDetail(state.image, projections);
     for (let index = 0; index < remainder.length; index++)
       remainder[index] = scale * remainder[index] - projections[index];
-    await smoothViews(layout, remainder, threads);
+    await smoothScatter(layout, remainder, silhouette, threads);
     addRemainder();
     return forwardDetail;
   });

@@ -101,13 +101,12 @@ export function applyHalo(
   { keepsPrimary, threads }: { keepsPrimary: boolean; threads: number },
 ): Promise<void> {
   const { values, bins, rows, firstRow, imageCount } = patches;
-  const tapCount = Math.max(bins, rows);
-  const taps = SIGMAS_MM.flatMap((sigmaMm) =>
-    [geometry.binMm, geometry.rowMm].flatMap((pixelMm) => {
-      const own = gaussianTaps(sigmaMm / pixelMm);
-      return range(tapCount).map((tap) => own[tap] ?? 0);
-    }),
+  const halves = SIGMAS_MM.flatMap((sigmaMm) =>
+    [geometry.binMm, geometry.rowMm].map((pixelMm) => gaussianTaps(sigmaMm / pixelMm)),
   );
+  // The kernel works on four bins or rows at once, and so reads past a patch's last tap.
+  const longest = Math.max(bins, rows) + 4;
+  const taps = halves.flatMap((half) => range(-longest, longest + 1).map((offset) => half[Math.abs(offset)] ?? 0));
   const liveRows = range(firstRow, firstRow + rows).map((row) =>
     Number(row >= GUARD_SLICES && row < GUARD_SLICES + geometry.rows),
   );
@@ -121,9 +120,10 @@ export function applyHalo(
       liveRows: workspace.floats(liveRows),
       blurCount: SIGMAS_MM.length,
       taps: workspace.floats(taps),
-      tapCount,
+      tapCount: 2 * longest + 1,
+      reaches: workspace.ints(halves.map((half) => half.length - 1)),
       weights: workspace.floats(halo.flat()),
-      scratch: workspace.floats(threads * (bins + 3) * rows),
+      scratch: workspace.floats(threads * (bins + 9) * rows),
     });
     return workspace.run("applyPatchHalo", halo.length * imageCount, record);
   });

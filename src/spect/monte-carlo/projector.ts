@@ -1,9 +1,9 @@
-import { range } from "d3-array";
+import { range, sum } from "d3-array";
 import { type SharedFloats, type Workspace, withWorkspace } from "../../compute/workspace.ts";
 import type { Camera } from "../../core/camera.ts";
 import { type Box, subGrid, transformPoint, type Vec3, type Volume, vec3, voxelCount } from "../../core/grid.ts";
 import { pixelsPerView } from "../../core/projections.ts";
-import { GUARD_SLICES, type Layout, packProjections, unpackImage } from "../layout.ts";
+import { GUARD_SLICES, type Layout, packImage, packProjections, unpackImage } from "../layout.ts";
 import type { Operator, Patches } from "../operator.ts";
 import { analyticProjector } from "../projector.ts";
 import { equivalentSigmaSlope } from "./core-blur.ts";
@@ -40,6 +40,8 @@ export interface MonteCarloProjector extends Operator {
   histories: number;
   /** Overwrites `projections` with all other photons. */
   forwardScatter(image: SharedFloats, projections: SharedFloats, sampling: Sampling): Promise<void>;
+  /** For each pixel, the chance that a photon along its ray collides in the body. */
+  silhouette: Float32Array;
   /** Adds all other photons to patches of primary counts. */
   addScatterToPatches(patches: Patches, box: Box): Promise<void>;
   /** A quick stand-in for `forwardScatter`, with no sampling, in which every voxel scatters like `sample`'s hottest tissue. */
@@ -113,6 +115,7 @@ export async function monteCarloProjector(
 
   // Only ratios come from the simulation, so the gains may hold a measured sensitivity or none.
   const inAir = countsInAir(scene, detection.table);
+  const coreGains = gains.map((gain) => (gain * inAir.core) / inAir.all);
   const sigmaSlope = equivalentSigmaSlope(detection.table.core);
   const primary = await analyticProjector(workspace, layout, {
     response: camera.psf
@@ -123,8 +126,16 @@ export async function monteCarloProjector(
           intrinsicSigmaMm: scene.head.intrinsicSigmaMm,
         },
     muPerCm: mu.data,
-    gains: gains.map((gain) => (gain * inAir.core) / inAir.all),
+    gains: coreGains,
   });
+
+  // Σ µ·Δ·exp(−∫µ) along a ray is 1 − exp(−∫µ) over all of it.
+  const silhouette = workspace.floats(layout.projectionsLength);
+  await withWorkspace(threads, (owner) => primary.forward(packImage(owner, layout, mu.data), silhouette));
+  for (const [view, gain] of coreGains.entries()) {
+    for (let index = view * viewLength; index < (view + 1) * viewLength; index++)
+      silhouette[index] *= geometry.binMm / 10 / gain;
+  }
 
   const forwardScatter: MonteCarloProjector["forwardScatter"] = (image, projections, sampling) =>
     withWorkspace(threads, async (owner) => {
@@ -171,8 +182,11 @@ export async function monteCarloProjector(
     histories,
     forwardScatter,
     addScatterToPatches,
+    silhouette,
     async typicalScatter(sample) {
       const halo = await haloAt(hottestTissue(layout, sample, mu.data));
+      // Only what passes through the septa reaches past the body's edge.
+      const strayShare = Math.min(1, (inAir.all / inAir.core - 1) / (sum(halo.flat()) / halo.length) || 0);
       return async (image, values) => {
         await primary.forward(image, values);
         await applyHalo(
@@ -181,6 +195,8 @@ export async function monteCarloProjector(
           geometry,
           { keepsPrimary: false, threads },
         );
+        for (let index = 0; index < values.length; index++)
+          values[index] *= strayShare + (1 - strayShare) * silhouette[index];
       };
     },
     adjoint: primary.adjoint,
