@@ -13,7 +13,7 @@ import {
   coveredSlices,
   USUAL_PHOTOPEAK_KEV,
 } from "./attenuation.ts";
-import { type Calibration, calibrate } from "./calibration.ts";
+import { type Calibration, calibrate, checkCalibratedScatter } from "./calibration.ts";
 import { chooseWindows, describeWindow, holdsEnergy } from "./energy-windows.ts";
 import { guardedGrid, imageGrid } from "./layout.ts";
 import { cropCounts, cropGeometry, findLiveRows, rowTotals } from "./live-rows.ts";
@@ -115,6 +115,7 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   const { camera, photopeakKeV } = resolvePhotopeak(windows.peak, study.camera ?? {}, options.windowKeV, warnings);
   const scatter = chooseScatterMethod(windows, scan.isScatterFree ?? false, options);
   const calibration = calibrate(scan, windows.peak, camera, options, warnings);
+  checkCalibratedScatter(camera, scatter, warnings);
   const whole = resolveGeometry(scan, camera);
 
   const anatomy = attenuationSource(attenuation);

@@ -6,7 +6,7 @@ import { decayFactor, halfLifeSeconds, meanDecayFactor, requireRadionuclide } fr
 import { SECONDS_PER_HOUR } from "../core/units.ts";
 import { hoursBetween } from "../formats/local-time.ts";
 import { describeWindow, windowWidthKeV } from "./energy-windows.ts";
-import type { ReconstructOptions } from "./study.ts";
+import type { ReconstructOptions, ScatterMethod } from "./study.ts";
 
 /** "counts/mL" are the counts that one millilitre would give in one view, in air. */
 export type SpectUnit = "kBq/mL" | "counts/mL";
@@ -60,6 +60,24 @@ function checkCalibratedWith(scan: ProjectionScan, peak: EnergyWindow, camera: C
       `The camera was calibrated with a window of ${describeWindow(calibrated)}, but the scan has ${describeWindow(peak)}.`,
     );
   }
+}
+
+/** Scatter windows take away the photons that cross the septa, whereas Monte Carlo counts them in the sensitivity. */
+export function checkCalibratedScatter(
+  { sensitivityCpsPerMBq, calibratedWith }: Camera,
+  scatter: ScatterMethod,
+  warnings: string[],
+): void {
+  const methods = [scatter, calibratedWith?.scatter];
+  if (
+    !sensitivityCpsPerMBq ||
+    !methods.includes("monte-carlo") ||
+    !methods.some((method) => method === "tew" || method === "dew")
+  )
+    return;
+  warnings.push(
+    `The camera's sensitivity belongs to --scatter ${calibratedWith?.scatter}, not ${scatter}. That can move results by a few percent, and for I-123 or I-131 by a third or more.`,
+  );
 }
 
 /** The fraction of events recorded in each view. A paralysable camera records m = n·exp(−nτ) of a true rate n. */

@@ -239,7 +239,11 @@ async function photonRates(
     parts: { primary: part("primary"), scatter: part("scatter") },
     radionuclide,
     isDecayCorrected: true,
-    camera: { ...camera, sensitivityCpsPerMBq },
+    camera: {
+      ...camera,
+      sensitivityCpsPerMBq,
+      calibratedWith: { radionuclide, windowKeV: windows[0].rangesKeV, scatter: "monte-carlo" },
+    },
   };
 }
 

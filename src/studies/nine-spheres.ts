@@ -4,7 +4,7 @@ import { total } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import { sphereOutlines } from "../spect/outlines.ts";
-import { type QuantifyOptions, quantifySpect } from "../spect/quantify.ts";
+import { openSpectAnalysis, type QuantifyOptions } from "../spect/quantify.ts";
 import { type SimulatedSpect, type SimulateOptions, simulateSpect, withNoise } from "../spect/simulate.ts";
 
 /**
@@ -14,14 +14,15 @@ import { type SimulatedSpect, type SimulateOptions, simulateSpect, withNoise } f
 export type ScatterCorrection = "monte-carlo" | "scaled-window" | "tew" | "none" | "primary-only";
 
 export interface NineSphereOptions extends RunOptions, Pick<SimulateOptions, "seed" | "histories" | "refinement"> {
-  /** Poisson realisations, besides the noise-free fit. Default: 10, as in the paper. */
+  /** A third of the views and of the length, on the fit's own grid, in a few seconds. Default: false. */
+  isQuick?: boolean;
+  /** Poisson realisations, besides the noise-free fit. Default: 10, as in the paper, or 1 if quick. */
   realisations?: number;
   /** Default: all. */
   corrections?: ScatterCorrection[];
 }
 
-export interface NineSphereRow {
-  correction: ScatterCorrection;
+export interface NineSphereErrors {
   /** Each sphere's error, in percent of the truth: without noise, and in each realisation. */
   noisefreePercent: number[];
   noisyPercent: number[][];
@@ -29,6 +30,15 @@ export interface NineSphereRow {
   noisefreeBiasPercent: number;
   biasPercent?: number;
   precisionPercent?: number;
+}
+
+/** The errors of the paper's exact method, with those of two other estimates beside them. */
+export interface NineSphereRow extends NineSphereErrors {
+  correction: ScatterCorrection;
+  /** The paper's SUVavg. */
+  imageMean: NineSphereErrors;
+  /** Self-aligning, with an adaptive background. */
+  defaultFit: NineSphereErrors;
 }
 
 export interface NineSphereStudy {
@@ -49,6 +59,11 @@ const WINDOWS_KEV: [number, number][] = [
 const [PEAK, WIDE_LOWER, LOWER, UPPER] = range(4);
 const CORRECTIONS: ScatterCorrection[] = ["monte-carlo", "scaled-window", "tew", "none", "primary-only"];
 
+const SIZES = {
+  full: { realisations: 10, refinement: 2, histories: 24e6 },
+  quick: { realisations: 1, refinement: 1, histories: 4e6, views: 40, bins: 96, rows: 48, totalCounts: 13e6 },
+};
+
 type Simulation = Required<SimulatedSpect>;
 
 /** The noise-free scan that a correction sees, and how it is fitted. */
@@ -67,18 +82,52 @@ function setUp(
   return { scan: keeping(noisefree, PEAK, WIDE_LOWER), options: { scatter: "dew", scatterFactor } };
 }
 
-/** The data come from a finer grid than the fit's (`refinement`, default 2) and from other random numbers. */
+function summarise([noisefreePercent, ...noisyPercent]: number[][]): NineSphereErrors {
+  return {
+    noisefreePercent,
+    noisyPercent,
+    noisefreeBiasPercent: mean(noisefreePercent) as number,
+    biasPercent: mean(noisyPercent.flat()),
+    precisionPercent: deviation(noisyPercent.flat()),
+  };
+}
+
+/** Each sphere's error in percent, by each estimate. */
+async function fitSpheres(
+  { torso, camera, mu }: Simulation,
+  scan: ProjectionScan,
+  options: QuantifyOptions,
+): Promise<Record<"paper" | "imageMean" | "defaultFit", number[]>> {
+  const outlines = sphereOutlines(torso.spheres);
+  const percent = (estimate: number): number => 100 * (estimate / torso.concentration - 1);
+  const analysis = await openSpectAnalysis({ scan, camera, attenuation: { mu } }, options);
+  try {
+    const paper = (await analysis.quantify(outlines, { background: "uniform", isPositionFixed: true })).results.lesions;
+    const byDefault = (await analysis.quantify(outlines)).results.lesions;
+    return {
+      paper: paper.map(({ concentration }) => percent(concentration)),
+      imageMean: paper.map(({ imageMean }) => percent(imageMean)),
+      defaultFit: byDefault.map(({ concentration }) => percent(concentration)),
+    };
+  } finally {
+    analysis.close();
+  }
+}
+
+/** The data come from other random numbers than the fit's and, unless the run is quick, from a grid twice as fine. */
 export async function nineSphereStudy(options: NineSphereOptions = {}): Promise<NineSphereStudy> {
+  const size = SIZES[options.isQuick ? "quick" : "full"];
   const {
-    realisations = 10,
+    realisations = size.realisations,
+    refinement = size.refinement,
+    histories = size.histories,
     corrections = CORRECTIONS,
     seed = 1,
-    refinement = 2,
-    histories,
     threads,
     onProgress,
   } = options;
   const simulation = (await simulateSpect({
+    ...size,
     projector: "monte-carlo",
     sphereCount: 9,
     windowsKeV: WINDOWS_KEV,
@@ -88,33 +137,22 @@ export async function nineSphereStudy(options: NineSphereOptions = {}): Promise<
     threads,
     onProgress,
   })) as Simulation;
-  const { torso, camera, mu, noisefree, parts } = simulation;
-  const outlines = sphereOutlines(torso.spheres);
+  const { torso, noisefree, parts } = simulation;
 
   const rows: NineSphereRow[] = [];
   for (const correction of corrections) {
     const { scan, options: fitOptions } = setUp(correction, simulation);
-    const errors: number[][] = [];
+    const runs = [];
     for (const run of range(realisations + 1)) {
       onProgress?.(`Fitting: ${correction}`, run / (realisations + 1));
       const counted = run === 0 ? scan : await withNoise(scan, seed + run, threads);
-      const { results } = await quantifySpect({ scan: counted, camera, attenuation: { mu } }, outlines, {
-        background: "uniform",
-        isPositionFixed: true,
-        ...fitOptions,
-        seed: seed + run,
-        threads,
-      });
-      errors.push(results.lesions.map(({ concentration }) => 100 * (concentration / torso.concentration - 1)));
+      runs.push(await fitSpheres(simulation, counted, { ...fitOptions, seed: seed + run, threads }));
     }
-    const [noisefreePercent, ...noisyPercent] = errors;
     rows.push({
       correction,
-      noisefreePercent,
-      noisyPercent,
-      noisefreeBiasPercent: mean(noisefreePercent) as number,
-      biasPercent: mean(noisyPercent.flat()),
-      precisionPercent: deviation(noisyPercent.flat()),
+      ...summarise(runs.map(({ paper }) => paper)),
+      imageMean: summarise(runs.map(({ imageMean }) => imageMean)),
+      defaultFit: summarise(runs.map(({ defaultFit }) => defaultFit)),
     });
   }
   return {
