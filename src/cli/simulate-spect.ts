@@ -1,10 +1,10 @@
 import { InputError } from "../core/errors.ts";
 import { readVolume } from "../formats/volume.ts";
+import { openCamera } from "../jobs/camera.ts";
 import { type SimulateOptions, simulateSpect } from "../spect/simulate.ts";
 import { simulatedSpectFiles } from "../spect/simulate-files.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
-import { openCamera } from "./spect-cameras.ts";
 import { printLine, showProgress } from "./terminal.ts";
 
 interface SimulateArguments extends Omit<SimulateOptions, "camera"> {

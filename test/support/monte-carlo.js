@@ -1,11 +1,13 @@
-// Checks of the Monte Carlo engine. The unit tests run them briefly, and bench/monte-carlo-validation.js at length.
-import { deviation, mean, range, sum } from "d3-array";
+// Checks of the Monte Carlo engine. The unit tests run them briefly, and scripts/measure-monte-carlo.js at length.
+import { range, sum } from "d3-array";
 import { withWorkspace } from "../../dist/compute/workspace.js";
+import { attenuationPerCm } from "../../dist/core/attenuation-coefficients.js";
 import { centredGrid, emptyVolume, transformPoint } from "../../dist/core/grid.js";
+import { builtInCamera, quantifySpect, simulateSpect, sphereOutlines, transportPhotons } from "../../dist/index.js";
+import { sphereFractions } from "../../dist/phantoms/sphere.js";
 import { createSource } from "../../dist/spect/monte-carlo/body.js";
 import { planBatches } from "../../dist/spect/monte-carlo/histories.js";
 import { createScene } from "../../dist/spect/monte-carlo/scene.js";
-import { transportPhotons } from "../../dist/spect/monte-carlo/transport.js";
 
 export const WATER_PER_CM = 0.1537;
 export const PAPER_CAMERA = {
@@ -177,19 +179,48 @@ export const CHEST = {
   decays: volumeOf([40, 32, 30], 5, (x, y, z) => (Math.hypot(x - 25, y - 10, z) < 25 ? 1e6 : 0)),
 };
 
-/** The mean and standard error over seeds of each window's primary and scattered totals, and the seconds for one run. */
-export async function repeatedTotals(options, runs) {
-  const start = process.cpuUsage();
-  const totals = [];
-  for (const seed of range(1, runs + 1)) {
-    const windows = await transportPhotons(CHEST.decays, { ...options, seed });
-    totals.push(windows.flatMap(({ primary, scatter }) => [sum(primary), sum(scatter)]));
-  }
-  return {
-    cpuSeconds: process.cpuUsage(start).user / 1e6 / runs,
-    totals: totals[0].map((_, index) => ({
-      mean: mean(totals, (run) => run[index]),
-      error: deviation(totals, (run) => run[index]) / Math.sqrt(runs),
-    })),
-  };
+export const SPHERES = [
+  { centreMm: [0, 0, 0], diameterMm: 30 },
+  { centreMm: [-110, 0, 30], diameterMm: 30 },
+  { centreMm: [60, -82, -30], diameterMm: 24 },
+  { centreMm: [80, 50, 40], diameterMm: 40 },
+];
+export const [SPHERE_LEVEL, BACKGROUND_LEVEL] = [160, 10];
+
+/** SPHERES in a 30 × 22 cm cylinder of water, seen by a built-in camera. */
+export function simulateSpheres(radionuclide, photopeakKeV, cameraName, options) {
+  const body = volumeOf([132, 100, 100], 2.4, (x, y) => Number(Math.hypot(x / 150, y / 110) < 1));
+  const inSpheres = new Float32Array(body.data.length);
+  for (const sphere of SPHERES) sphereFractions(body, sphere, inSpheres);
+  const activity = body.data.map(
+    (inside, index) => inside * BACKGROUND_LEVEL + inSpheres[index] * (SPHERE_LEVEL - BACKGROUND_LEVEL),
+  );
+  const waterPerCm = attenuationPerCm("water", photopeakKeV);
+  return simulateSpect({
+    projector: "monte-carlo",
+    radionuclide,
+    camera: { ...builtInCamera(cameraName), photopeakKeV },
+    maps: {
+      activity: { ...body, data: activity },
+      mu: { ...body, data: body.data.map((inside) => inside * waterPerCm) },
+    },
+    views: 40,
+    bins: 80,
+    rows: 64,
+    pixelMm: 4.8,
+    totalCounts: 5e6,
+    histories: 4e6,
+    seed: 9,
+    ...options,
+  });
+}
+
+/** Each sphere's estimate over the truth, without noise. */
+export async function sphereRecoveries({ noisefree, camera, mu }, options) {
+  const { results } = await quantifySpect(
+    { scan: noisefree, camera, attenuation: { mu } },
+    sphereOutlines(SPHERES),
+    options,
+  );
+  return results.lesions.map(({ concentration }) => concentration / SPHERE_LEVEL);
 }
