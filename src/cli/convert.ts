@@ -1,4 +1,6 @@
+import { readdir } from "node:fs/promises";
 import { basename, dirname } from "node:path";
+import { InputError } from "../core/errors.ts";
 import type { ReadAnyOptions } from "../formats/any-file.ts";
 import { convertFile } from "../formats/convert.ts";
 import { Inputs } from "./inputs.ts";
@@ -8,6 +10,9 @@ import { printLine, printWarnings } from "./terminal.ts";
 export async function runConvert(path: string, out: string, flags: ReadAnyOptions): Promise<void> {
   const inputs = new Inputs();
   const { files, warnings } = await convertFile(await inputs.open(path, "input"), basename(out), flags);
+  // Slices left from another series would be read with the new ones.
+  if (!basename(out).includes(".") && (await readdir(out).catch(() => [])).length > 0)
+    throw new InputError(`The folder ${out} is not empty. Name a new one for the DICOM series.`);
   await writeOutputs(dirname(out), files, inputs);
   printWarnings(warnings);
   const count = Object.keys(files).length;
