@@ -76,6 +76,15 @@ export function isJson({ name }: InputFile): boolean {
   return /\.json5?$/i.test(name);
 }
 
+/** Other JSON is named for what it is, not for its faults as a camera. */
+export async function readAsCamera(file: InputFile): Promise<Camera> {
+  const start = new TextDecoder().decode(await file.bytes(0, SIDECAR_BYTES));
+  if (/\b(holeLengthMm|psf|photopeakKeV|sensitivityCpsPerMBq|angleZero)\b/i.test(start)) return readCamera(file);
+  throw new InputError(
+    `${file.name} is not a camera file. If it is a sidecar, give the image or table that it describes.`,
+  );
+}
+
 /** A file of no known format is tried as a table. If that fails, the fault is a table's only if its name says so. */
 export function asTable<Table>({ name }: InputFile, read: () => Promise<Table>): Promise<Table> {
   return read().catch((cause) => {
@@ -89,7 +98,7 @@ export function asTable<Table>({ name }: InputFile, read: () => Promise<Table>):
 
 export async function readAnyFile(file: InputFile, options: ReadAnyOptions): Promise<Contents> {
   const format = await fileKind(file);
-  if (!format && isJson(file)) return { kind: "camera", camera: await readCamera(file) };
+  if (!format && isJson(file)) return { kind: "camera", camera: await readAsCamera(file) };
   if (!format) return { kind: "table", table: await asTable(file, () => readCurveTable(file, options)) };
   if (format === "dicom") return readDicom(file);
   const kind = await contentKind(file, format);

@@ -1,8 +1,7 @@
 // Says what each of a mixed set of files is, so that a page can offer each in its place.
 import { groups, sort } from "d3-array";
 import { InputError } from "../core/errors.ts";
-import { asTable, type ContentKind, contentKind, isJson } from "./any-file.ts";
-import { readCamera } from "./camera-file.ts";
+import { asTable, type ContentKind, contentKind, isJson, readAsCamera } from "./any-file.ts";
 import { EITHER_TABLE } from "./curve-table.ts";
 import { describeSeries, frameOfReferenceOf, type Series, sortFiles } from "./dicom/series.ts";
 import { openDynamicPet } from "./dynamic-pet.ts";
@@ -135,7 +134,7 @@ async function identifyOne(file: InputFile, format: FileKind | undefined): Promi
   const watched = { ...file, sibling };
   const identify = async (): Promise<Finding> => {
     if (format) return identifyImage(watched, format);
-    return isJson(file) ? { role: "camera", summary: (await readCamera(file)).name } : identifyTable(watched);
+    return isJson(file) ? { role: "camera", summary: (await readAsCamera(file)).name } : identifyTable(watched);
   };
   const finding = await identify().catch((error): Finding => ({ role: "unknown", problem: problemOf(error) }));
   return { ...finding, file, paths: [...paths] };

@@ -59,10 +59,7 @@ export interface NiftiImage extends Grid {
   frames(): AsyncGenerator<VoxelArray>;
 }
 
-async function readHeader(
-  reader: ByteReader,
-  name: string,
-): Promise<{ header: NIFTI1 | NIFTI2; bytesRead: number; facts: ImageFacts }> {
+async function readHeader(reader: ByteReader, name: string): Promise<{ header: NIFTI1 | NIFTI2; facts: ImageFacts }> {
   const start = await reader.read(4);
   const statedSizes = [true, false].map((isLittleEndian) => new DataView(start.buffer).getInt32(0, isLittleEndian));
   const size = Object.values(HEADER_BYTES).find((known) => statedSizes.includes(known));
@@ -81,8 +78,9 @@ async function readHeader(
   }
   if (!header.magic.startsWith("n+"))
     throw new InputError(`${name} is not a single-file NIfTI image (.nii or .nii.gz).`);
-  const extensions = await reader.read(Math.min(Math.max(0, header.vox_offset - size) || 0, MOST_FACTS_BYTES));
-  return { header, bytesRead: size, facts: parseFacts(name, extensions) };
+  requireIntegerInRange(`The data offset in ${name}`, header.vox_offset, size, MOST_EXTENSION_BYTES);
+  const extensions = await reader.read(Math.min(header.vox_offset - size, MOST_FACTS_BYTES));
+  return { header, facts: parseFacts(name, extensions) };
 }
 
 function parseFacts(name: string, extensions: Uint8Array): ImageFacts {
@@ -118,14 +116,13 @@ function gridOf(header: NIFTI1 | NIFTI2, name: string): Grid {
 
 export async function openNifti(file: InputFile): Promise<NiftiImage> {
   const headerReader = ByteReader.open(file);
-  const { header, bytesRead, facts } = await readHeader(headerReader, file.name).finally(() => headerReader.cancel());
+  const { header, facts } = await readHeader(headerReader, file.name).finally(() => headerReader.cancel());
   const Type = VOXEL_TYPES.get(header.datatypeCode);
   if (!Type) throw new InputError(`${file.name} holds NIfTI data type ${header.datatypeCode}, not real numbers.`);
   requireIntegerInRange(`The number of dimensions in ${file.name}`, header.dims[0], 1, 7);
   const grid = gridOf(header, file.name);
   const frameCount = header.dims.slice(4, header.dims[0] + 1).reduce((product, size) => product * size, 1);
   requireIntegerInRange(`The number of frames in ${file.name}`, frameCount, 1, MOST_FRAMES);
-  requireIntegerInRange(`The data offset in ${file.name}`, header.vox_offset, bytesRead, MOST_EXTENSION_BYTES);
   requireRoomFor(header.vox_offset + frameCount * voxelCount(grid) * Type.BYTES_PER_ELEMENT, file, isGzipped(file));
   // A slope of 0 means unscaled; nibabel writes NaN for the same.
   const [slope, intercept] = header.scl_slope ? [header.scl_slope, header.scl_inter || 0] : [1, 0];

@@ -26,6 +26,7 @@ export async function openSifPet(file: InputFile, sif: InputFile, imageUnit?: st
       `${sif.name} lists ${rows.length} frames under its title line, but ${file.name} holds ${image.frameCount}.`,
     );
   }
+  if (rows.some(({ length }) => length < rows[0].length)) throw new InputError(`A line of ${sif.name} is cut short.`);
   const unit = imageUnit ?? [image.facts.unit, image.description].find((text) => text && becquerelsPerMlPer(text));
   const { frames, warnings } = inBecquerelsPerMl(file.name, image, unit);
   return checkFrames(sif.name, {

@@ -39,7 +39,10 @@ export const SAMPLES = Object.entries({
   "Interfile projections": { "a.hs": projections["a.hs"], "a.s": projections["a.s"] },
   "Interfile PET": await written(memoryFolder(pet), "a.hv"),
   "BIDS sidecar": Object.fromEntries(Object.entries(await written(memoryFolder(pet), "a.nii")).toReversed()),
-  SIF: { "a.sif": "title\n0 10\n10 20", "a.nii": encodeNifti({ ...GRID, data: new Float32Array(48).fill(1e4) }) },
+  SIF: {
+    "a.sif": "title\n0 10 5 1\n10 20 5 1",
+    "a.nii": encodeNifti({ ...GRID, data: new Float32Array(48).fill(1e4) }),
+  },
   "DICOM projections": await written(memoryFile(projections, "a.hs"), "a.dcm"),
   "DICOM PET": pet,
   "DICOM SEG": { "a.dcm": segmentation(LABELS, ["a", "b"]) },

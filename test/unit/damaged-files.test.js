@@ -6,7 +6,6 @@ import { LABELS } from "../support/image-files.js";
 import { damagedSample, SAMPLES } from "../support/sample-files.js";
 
 describe("a damaged file", () => {
-  const TEXT = ["Interfile projections", "Interfile PET", "BIDS sidecar", "SIF"];
   const RUNS = 40;
   const MOST_RESIDENT_KB = 2 ** 20;
 
@@ -19,13 +18,13 @@ describe("a damaged file", () => {
     return info;
   }
 
-  test.each(SAMPLES)("of %s that is cut short is refused", async (kind, files) => {
+  test.each(SAMPLES)("of %s that is cut short is refused", async (_, files) => {
     const whole = await describeDamaged(files, (bytes) => bytes);
     expect(whole).toBeDefined();
     const property = fc.asyncProperty(fc.noBias(fc.nat(9999)), async (kept) => {
       const info = await describeDamaged(files, (bytes) => bytes.subarray(0, Math.floor((kept / 1e4) * bytes.length)));
-      // Text that ends between two lines, or within its last number, may still be a valid file.
-      if (!TEXT.includes(kind)) expect(info).toBeUndefined();
+      // Text may lose its last few characters and mean the same.
+      expect([undefined, whole]).toContainEqual(info);
     });
     await fc.assert(property, { seed: 1, numRuns: RUNS });
   });
@@ -44,6 +43,12 @@ describe("a damaged file", () => {
       await fc.assert(property, { seed: 1, numRuns: RUNS, endOnFailure: true });
     },
   );
+
+  test("whose data start between two bytes is refused", async () => {
+    const bytes = encodeNifti(LABELS);
+    new Float32Array(bytes.buffer, 108, 1)[0] += 0.5;
+    await expect(readVolume(memoryFile({ "a.nii": bytes }, "a.nii"))).rejects.toThrow(/data offset/);
+  });
 
   test("whose header claims more than the file could hold is refused before it is read", async () => {
     for (const [side, message] of [

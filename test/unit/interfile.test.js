@@ -19,6 +19,7 @@ function read(name, lines, { blocks = 1, files = {} } = {}) {
     "scaling factor (mm/pixel) [2] := 4",
     "!number of projections := 4",
     ...lines,
+    "!END OF INTERFILE :=",
   ].join("\r\n");
   return readProjections(memoryFile({ [name]: header, "a.dat": data, ...files }, name));
 }

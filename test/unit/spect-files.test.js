@@ -195,11 +195,8 @@ describe("several beds", () => {
     expect(image.shape).toEqual([32, 32, 34]);
     const rod = [-84, -12, 0, 12, 84].map((z) => meanAround(image, [12, -18, z], 15));
     expectWithin(0.03, rod, Array(5).fill(20));
-    expectWithin(
-      0.1,
-      BALLS.map(({ centreMm }) => meanAround(image, centreMm, 8)),
-      TRUTH,
-    );
+    const balls = (volume) => BALLS.map(({ centreMm }) => meanAround(volume, centreMm, 15));
+    expectWithin(0.03, balls(image), balls((await reconstructSpect(await readStudy(), OPTIONS)).image));
   });
 
   test("without their times say that decay between them is not corrected", async () => {

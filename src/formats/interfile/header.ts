@@ -3,6 +3,7 @@ import type { VoxelArray } from "../../core/grid.ts";
 import type { InputFile } from "../input-file.ts";
 import { decodeVoxels, type VoxelType } from "../voxels.ts";
 
+const WRITER = "unspill";
 const MOST_HEADER_BYTES = 2 ** 20;
 /** Some writers pad the data to whole blocks of this size. */
 const BLOCK_BYTES = 2048;
@@ -28,6 +29,7 @@ function normalKey(key: string): string {
 export class InterfileHeader {
   readonly name: string;
   readonly isSimind: boolean;
+  readonly hasEnd: boolean = false;
   readonly #values = new Map<string, string[]>();
 
   constructor(name: string, text: string) {
@@ -37,7 +39,8 @@ export class InterfileHeader {
     for (const line of text.replace(/\\\r?\n/g, "").split(/[\r\n]+/)) {
       const [key, rest] = line.trim().split(":=");
       if (rest === undefined) continue;
-      if (normalKey(key) === "endofinterfile") break;
+      this.hasEnd = normalKey(key) === "endofinterfile";
+      if (this.hasEnd) break;
       const value = rest.split(";")[0].trim();
       // SIMIND hides real keys behind ";". Elsewhere that is a comment, and only ";#" marks an extension.
       const isHidden = key.startsWith(";");
@@ -101,8 +104,18 @@ export class InterfileHeader {
   }
 }
 
+/** Some writers leave out the closing line. But the keys that a cut loses have defaults, so a cut must not pass for that. */
+function isWhole(header: InterfileHeader, text: string): boolean {
+  if (header.hasEnd) return true;
+  const hasAngles = header.text("start angle") !== undefined && header.text("direction of rotation") !== undefined;
+  return text.endsWith("\n") && header.text("originating system") !== WRITER && (hasAngles || !header.holdsProjections);
+}
+
 export async function readInterfileHeader(file: InputFile): Promise<InterfileHeader> {
-  return new InterfileHeader(file.name, new TextDecoder().decode(await file.bytes(0, MOST_HEADER_BYTES)));
+  const text = new TextDecoder().decode(await file.bytes(0, MOST_HEADER_BYTES));
+  const header = new InterfileHeader(file.name, text);
+  if (isWhole(header, text)) return header;
+  throw new InputError(`${file.name} seems to be cut short. If it is whole, end it with "!END OF INTERFILE :=".`);
 }
 
 function voxelType(header: InterfileHeader): VoxelType {
@@ -155,6 +168,7 @@ export function encodeInterfileHeader(entries: InterfileEntry[]): string {
 export function dataEntries(dataName: string, isUint16: boolean): InterfileEntry[] {
   return [
     ["!imaging modality", "nucmed"],
+    ["!originating system", WRITER],
     ["!version of keys", "3.3"],
     ["!GENERAL DATA", ""],
     ["!data offset in bytes", 0],
