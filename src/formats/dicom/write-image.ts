@@ -1,5 +1,6 @@
 import { InputError } from "../../core/errors.ts";
 import { type Grid, transformPoint, type Vec3, type VoxelArray, vec3, voxelSizeMm } from "../../core/grid.ts";
+import { canonicalRadionuclide, halfLifeSeconds, meanDecayFactor } from "../../core/radionuclides.ts";
 import { becquerelsPerMlPer } from "../../core/units.ts";
 import type { PatientImage, PetScan } from "../image-facts.ts";
 import type { StreamedFiles } from "../input-file.ts";
@@ -88,7 +89,7 @@ export function encodeNmVolume(image: PatientImage): Uint8Array<ArrayBuffer> {
     NumberOfEnergyWindows: 1,
     NumberOfDetectors: 1,
     NumberOfRotations: 1,
-    DetectorInformationSequence: [placeAttributes(image, order[0])],
+    DetectorInformationSequence: [{ CollimatorType: "", ...placeAttributes(image, order[0]) }],
   });
 }
 
@@ -116,6 +117,14 @@ export function encodeCtSeries(image: PatientImage, folder: string): StreamedFil
   );
 }
 
+/** What a frame was multiplied by to correct it. DICOM needs a value, so it is 1 for an unknown radionuclide. */
+function decayFactorOf(scan: PetScan, frame: number): number {
+  const radionuclide = canonicalRadionuclide(scan.radionuclide ?? "");
+  if (!radionuclide) return 1;
+  const start = scan.frameStartSeconds[frame] - scan.decayReferenceSeconds;
+  return 1 / meanDecayFactor(halfLifeSeconds(radionuclide), start, start + scan.frameDurationSeconds[frame]);
+}
+
 /** A classic PET series with a slope on each slice. One frame is held at a time. */
 export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
   const { frameStartSeconds: starts, frameDurationSeconds: durations, decayReferenceSeconds, isDecayCorrected } = scan;
@@ -135,7 +144,7 @@ export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
     DecayCorrection: isDecayCorrected ? (isToInjection ? "ADMIN" : "START") : "NONE",
     DecayCorrectionDateTime: dateAndTime(injection + decayReferenceSeconds).join(""),
     NumberOfSlices: slices,
-    NumberOfTimeSlices: starts.length,
+    NumberOfTimeSlices: starts.length > 1 ? starts.length : undefined,
   };
   const frames = scan.frames();
   let values = new Float32Array();
@@ -151,6 +160,7 @@ export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
       AcquisitionTime,
       ActualFrameDuration: Math.round(1000 * durations[frame]),
       FrameReferenceTime: decimal(1000 * (starts[frame] + durations[frame] / 2 - seriesSeconds)),
+      DecayFactor: isDecayCorrected ? decimal(decayFactorOf(scan, frame)) : undefined,
       InstanceNumber: index + 1,
       ImageIndex: (index % 65535) + 1,
     });

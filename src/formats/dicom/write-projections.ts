@@ -1,5 +1,5 @@
 import { range } from "d3-array";
-import type { ProjectionScan } from "../../core/projections.ts";
+import type { EnergyWindow, ProjectionScan } from "../../core/projections.ts";
 import { RADIANS_PER_DEGREE } from "../../core/units.ts";
 import { parseIsoTime } from "../local-time.ts";
 import { signedTurnDeg, withoutAbsent } from "../scan-checks.ts";
@@ -59,6 +59,14 @@ function rotationItem({ geometry, secondsPerView }: ProjectionScan, { views, ste
   };
 }
 
+function windowItem({ rangesKeV }: EnergyWindow): Dataset {
+  const ranges = rangesKeV.map(([lower, upper]) => ({
+    EnergyWindowLowerLimit: decimal(lower),
+    EnergyWindowUpperLimit: decimal(upper),
+  }));
+  return ranges.length > 0 ? { EnergyWindowRangeSequence: ranges } : { EnergyWindowName: "" };
+}
+
 /** One NM file. Heads that sweep alike become detectors; any other pattern becomes the rotations of one detector. */
 export function encodeDicomProjections(scan: ProjectionScan): Uint8Array<ArrayBuffer> {
   const { geometry, windows } = scan;
@@ -93,12 +101,7 @@ export function encodeDicomProjections(scan: ProjectionScan): Uint8Array<ArrayBu
     RotationVector: perView((run) => (areHeads ? 0 : run)),
     AngularViewVector: perView((_, view) => view),
     NumberOfEnergyWindows: windows.length,
-    EnergyWindowInformationSequence: windows.map(({ rangesKeV }) => ({
-      EnergyWindowRangeSequence: rangesKeV.map(([lower, upper]) => ({
-        EnergyWindowLowerLimit: decimal(lower),
-        EnergyWindowUpperLimit: decimal(upper),
-      })),
-    })),
+    EnergyWindowInformationSequence: windows.map(windowItem),
     NumberOfDetectors: areHeads ? runs.length : 1,
     DetectorInformationSequence: items(detectorItem, areHeads),
     NumberOfRotations: areHeads ? 1 : runs.length,

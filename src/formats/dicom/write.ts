@@ -17,7 +17,20 @@ const STORAGE_CLASSES = {
   PT: "1.2.840.10008.5.1.4.1.1.128",
 };
 
-export function newUid(): string {
+/** Attributes that the standard wants present, even if empty. */
+const UNKNOWN_POSTURE = { PatientOrientationCodeSequence: [], PatientGantryRelationshipCodeSequence: [] };
+const EMPTY_ATTRIBUTES = {
+  CT: { PatientPosition: "", AcquisitionNumber: "" },
+  NM: {
+    ...UNKNOWN_POSTURE,
+    CountsAccumulated: "",
+    EnergyWindowInformationSequence: [],
+    RotationInformationSequence: [],
+  },
+  PT: { ...UNKNOWN_POSTURE, CollimatorType: "" },
+};
+
+function newUid(): string {
   return `2.25.${BigInt(`0x${crypto.randomUUID().replaceAll("-", "")}`)}`;
 }
 
@@ -66,6 +79,8 @@ export function seriesAttributes(
     InstanceNumber: 1,
     FrameOfReferenceUID: facts.frameOfReferenceUid ?? newUid(),
     PositionReferenceIndicator: "",
+    Laterality: "",
+    ...EMPTY_ATTRIBUTES[modality],
   };
 }
 
