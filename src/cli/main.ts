@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { VERSION } from "../core/results.ts";
+import { addCohortCommands } from "./cohort-commands.ts";
 import { addDosimetryCommands } from "./dosimetry-commands.ts";
 import { addFileCommands } from "./info-commands.ts";
 import { addPetFitCommand } from "./pet-fit-commands.ts";
@@ -31,6 +32,8 @@ addSimulateSpectCommand(simulate);
 addSimulatePetCommand(simulate);
 
 addFileCommands(program);
+
+addCohortCommands(program, pet, spect);
 
 addReproduceCommand(program);
 

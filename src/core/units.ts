@@ -45,3 +45,6 @@ export function becquerelsPerMlPer(unit: string): number | undefined {
   const [becquerels, millilitres] = [BECQUERELS.get(activity), MILLILITRES.get(volume)];
   return becquerels && millilitres && becquerels / millilitres;
 }
+
+/** Of glucose. */
+export const MG_PER_DL_PER_MMOL_PER_L: number = 18.016;

@@ -8,6 +8,18 @@ export function encodeTsv(columns: string[], rows: Cell[][]): string {
   return `${Papa.unparse({ fields: columns, data }, { delimiter: "\t", newline: "\n", escapeFormulae: true })}\n`;
 }
 
+/** The rows that `encodeTsv` wrote. Cells are numbers where they can be, except in `textColumns`. */
+export function decodeTsv(text: string, textColumns: string[]): Record<string, Cell>[] {
+  const transform = (cell: string, column: string | number): Cell => {
+    if (textColumns.includes(`${column}`) || Number.isNaN(Number(cell))) {
+      return cell === "n/a" ? undefined : cell.replace(/^'(?=[-=+@\t\r])/, "");
+    }
+    return Number(cell);
+  };
+  return Papa.parse<Record<string, Cell>>(text, { delimiter: "\t", header: true, skipEmptyLines: true, transform })
+    .data;
+}
+
 export function encodeJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }

@@ -8,6 +8,8 @@ const LARGEST_TABLE_BYTES = 32 * 2 ** 20;
 const LARGEST_WORKBOOK_BYTES = 4 * LARGEST_TABLE_BYTES;
 const DELIMITERS = ["\t", ";", ",", "|", " "];
 const STARTS_WITH_NUMBER = /^[\s"]*[+-]?[.,]?\d/;
+/** Such as "2025 cohort". */
+const STARTS_WITH_PHRASE = /^[^\s;,|]+ +\p{L}/u;
 /** Neither a column headed "#" nor a spreadsheet's error, such as "#DIV/0!", starts a comment. */
 const COMMENT = /^#(?![\t;,|]|N\/A|[A-Z/0]+[!?])/;
 
@@ -23,7 +25,7 @@ export interface Sheet {
  * can split "0,5;1,5" at the commas.
  */
 function findDelimiter(lines: string[]): string {
-  const numeric = lines.filter((line) => STARTS_WITH_NUMBER.test(line));
+  const numeric = lines.filter((line) => STARTS_WITH_NUMBER.test(line) && !STARTS_WITH_PHRASE.test(line));
   const sample = (numeric.length > 0 ? numeric : lines).slice(0, 200).map((line) => line.replace(/"[^"]*"/g, "x"));
   const count = (delimiter: string): number => sample.filter((line) => line.includes(delimiter)).length;
   const most = count(greatest(DELIMITERS, count) as string);

@@ -28,7 +28,9 @@ function splitUnit(heading: string): { name: string; unit?: string } {
   return { name: heading };
 }
 
+export const keyOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, "");
+
 export function parseHeading(heading: string, index: number): Column {
   const { name, unit } = splitUnit(heading.slice(0, LONGEST_HEADING).normalize("NFKC"));
-  return { index, heading, name, key: name.toLowerCase().replace(/[^\p{L}\d]/gu, ""), unit };
+  return { index, heading, name, key: keyOf(name), unit };
 }

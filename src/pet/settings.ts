@@ -2,7 +2,7 @@ import { type DynamicScan, frameEndSeconds } from "../core/dynamic-scan.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import { type Grid, type Vec3, vec3, voxelCount } from "../core/grid.ts";
-import { SECONDS_PER_DAY } from "../core/units.ts";
+import { MG_PER_DL_PER_MMOL_PER_L, SECONDS_PER_DAY } from "../core/units.ts";
 import { inputTStarMinutes, type ModelChoices, type ModelSettings, modelSettings } from "./brain-model.ts";
 import { firstFrameFrom } from "./kinetics/patlak.ts";
 import { CORRECTION_NAMES, type Correction, SEGMENTATION_NAMES, type Segmentation } from "./methods.ts";
@@ -60,7 +60,6 @@ const SCAN_SECONDS = { shortest: 150, longest: SECONDS_PER_DAY };
 const MOST_FRAME_VOXELS = 2 ** 27;
 const DEFAULT_FWHM_MM = 6;
 const DEFAULT_LUMPED_CONSTANT = 0.65;
-const MG_PER_DL_PER_MMOL_PER_L = 18.016;
 const GLUCOSE_MMOL_PER_L = { lowest: 1, highest: 30 };
 
 /** "[18F]FDG" and "Fluorodeoxyglucose" are; the galactose analogue FDGal and the transporter tracer Me-4FDG are not. */

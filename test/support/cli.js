@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,6 +11,11 @@ export const REFERENCE = fileURLToPath(new URL("../../../shared/reference", impo
 /** Runs the built command. */
 export function unspill(...words) {
   return spawnSync(process.execPath, [COMMAND, ...words.flat().map(String)], { encoding: "utf8" });
+}
+
+/** Starts it, for a test that acts while it runs. */
+export function start(...words) {
+  return spawn(process.execPath, [COMMAND, ...words.flat().map(String)]);
 }
 
 export function succeeds(...words) {

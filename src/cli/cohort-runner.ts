@@ -1,0 +1,128 @@
+// The two levels of a cohort, the same for PET and SPECT.
+import { readFile, realpath, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { DERIVATIVE_FILES } from "../cohort/bids.ts";
+import { type Cohort, type CohortOptions, type CohortStudy, mapPaths, type StudyJob } from "../cohort/cohort.ts";
+import { type Absence, type CurrentResult, type GroupResults, gatherGroup } from "../cohort/group.ts";
+import { groupFiles } from "../cohort/group-report.ts";
+import { withoutPaths } from "../cohort/without-paths.ts";
+import { InputError } from "../core/errors.ts";
+import type { RunOptions } from "../core/progress.ts";
+import { VERSION } from "../core/results.ts";
+import { buildFingerprint } from "./build-fingerprint.ts";
+import { absolutePath } from "./disk-tree.ts";
+import { Inputs } from "./inputs.ts";
+import { writeOutputs } from "./outputs.ts";
+import { StudyProcess } from "./study-process.ts";
+import { StudyStore } from "./study-store.ts";
+
+export interface StudyOutcome extends Pick<CohortStudy, "name" | "subject"> {
+  /** "due" is what a dry run says of a study that it would analyse. */
+  status: "done" | "current" | "due" | "failed";
+  /** A new result's warnings, or why the study is due or failed. */
+  notes: string[];
+}
+
+export interface CohortRunOptions extends RunOptions {
+  /** Only finds what is due, and writes nothing. */
+  isDryRun?: boolean;
+  onStudy?: (outcome: StudyOutcome) => void;
+}
+
+/** The number of threads does not change a result. */
+const sharedOptions = ({ threads: _, ...options }: CohortOptions): CohortOptions => mapPaths(options, absolutePath);
+
+async function requireOwnFolder({ source, modality }: Cohort, out: string): Promise<void> {
+  if (modality !== "pet") return;
+  const description = await readFile(join(out, "dataset_description.json"), "utf8").catch(() => undefined);
+  const isOurs = description === undefined || /"GeneratedBy":\s*\[\s*\{\s*"Name":\s*"unspill"/.test(description);
+  if (isOurs && (await realpath(out).catch(() => out)) !== (await realpath(source))) return;
+  throw new InputError(`${out} holds another dataset. Give a folder for unspill alone, such as derivatives/unspill.`);
+}
+
+async function describeFolder({ modality }: Cohort, out: string): Promise<void> {
+  const describes = (text: string): boolean => text.includes(`"Version": "${VERSION}"`);
+  // Users add their authors and licence to the description.
+  const isDescribed = await readFile(join(out, "dataset_description.json"), "utf8").then(describes, () => false);
+  await writeOutputs(out, modality === "pet" && !isDescribed ? DERIVATIVE_FILES : {});
+}
+
+/** The participant level: analyses each study that has no current result. One that fails does not stop the others. */
+export async function analyseCohort(
+  cohort: Cohort,
+  out: string,
+  given: CohortOptions = {},
+  { isDryRun, threads = given.threads, onProgress, onStudy }: CohortRunOptions = {},
+): Promise<StudyOutcome[]> {
+  const [options, build, worker] = [sharedOptions(given), await buildFingerprint(), new StudyProcess()];
+  await requireOwnFolder(cohort, out);
+  if (!isDryRun) {
+    await describeFolder(cohort, out);
+    // All at once, so that a run which is killed leaves no mixture of old and new settings for the group level.
+    for (const study of cohort.studies) await new StudyStore(out, study, build).writeRequest(options);
+  }
+
+  const analyse = async (study: CohortStudy): Promise<Pick<StudyOutcome, "status" | "notes">> => {
+    const store = new StudyStore(out, study, build);
+    let job: StudyJob | undefined;
+    let staging: string | undefined;
+    try {
+      job = await study.plan(options);
+      const absence = await store.absence(job);
+      if (!absence) return { status: "current", notes: [] };
+      if (isDryRun) return { status: "due", notes: [absence.reason] };
+      staging = await store.openStaging();
+      const result = await worker.run({ job, staging, threads }, (step, part) =>
+        onProgress?.(`${study.name}: ${step}`, part),
+      );
+      await store.commit(staging, job, result);
+      return { status: "done", notes: result.warnings };
+    } catch (error) {
+      const { message } = error as Error;
+      if (!isDryRun) await store.writeRequest(options, withoutPaths(message, job)).catch(() => {});
+      return { status: isDryRun ? "due" : "failed", notes: [message] };
+    } finally {
+      if (staging) await rm(staging, { recursive: true, force: true });
+    }
+  };
+
+  const outcomes: StudyOutcome[] = [];
+  try {
+    for (const study of cohort.studies) {
+      const outcome = { name: study.name, subject: study.subject, ...(await analyse(study)) };
+      outcomes.push(outcome);
+      onStudy?.(outcome);
+    }
+  } finally {
+    worker.close();
+  }
+  return outcomes;
+}
+
+/**
+ * The group level: writes the table and the report. A result counts only if the participant level would keep it, with
+ * the options that it last had, or those given here.
+ */
+export async function summariseCohort(cohort: Cohort, out: string, given: CohortOptions = {}): Promise<GroupResults> {
+  const build = await buildFingerprint();
+  await requireOwnFolder(cohort, out);
+  const read = async (study: CohortStudy): Promise<CurrentResult | Absence> => {
+    const store = new StudyStore(out, study, build);
+    const request = await store.readRequest();
+    let job: StudyJob | undefined;
+    try {
+      job = await study.plan({ ...request?.options, ...sharedOptions(given) });
+      const absence = await store.absence(job);
+      if (!absence) return await store.readResult();
+      return request?.failure ? { status: "failed", reason: request.failure } : absence;
+    } catch (error) {
+      return { status: "failed", reason: withoutPaths((error as Error).message, job) };
+    }
+  };
+  const gathered = await gatherGroup(cohort, read);
+  const inputs = new Inputs();
+  await inputs.open(cohort.source, "cohort");
+  await describeFolder(cohort, out);
+  await writeOutputs(out, groupFiles(gathered), inputs);
+  return gathered.results;
+}
