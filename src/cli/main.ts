@@ -13,6 +13,7 @@ import { addSimulatePetCommand } from "./simulate-pet-commands.ts";
 import { addSimulateSpectCommand } from "./simulate-spect-commands.ts";
 import { addSpectCommands } from "./spect-commands.ts";
 import { clearProgress, printable } from "./terminal.ts";
+import { addWorkbenchCommand } from "./workbench-commands.ts";
 
 const program = new Command("unspill")
   .description("True tracer activity in structures too small for a SPECT or PET scanner to resolve.")
@@ -36,6 +37,7 @@ addFileCommands(program);
 addCohortCommands(program, pet, spect);
 
 addReproduceCommand(program);
+addWorkbenchCommand(program);
 
 try {
   await program.parseAsync();

@@ -19,7 +19,7 @@ const MOST_REGION_PLOTS = 24;
 const BQ_PER_KBQ = 1000;
 const CHART_SIZE = { width: 540, height: 270 };
 
-function inputCharts(results: PetResults): Markup {
+export function inputCharts(results: PetResults, size: typeof CHART_SIZE = CHART_SIZE): Markup {
   const { input, carotids, veins, arterial, bolus } = results;
   const middles = frameMiddleSeconds(results);
   const samples = input.samples ?? { timesSeconds: [], values: [] };
@@ -57,7 +57,7 @@ function inputCharts(results: PetResults): Markup {
     figures([
       figure(
         chart(part(all, Number.NEGATIVE_INFINITY, splitSeconds, 1), {
-          ...CHART_SIZE,
+          ...size,
           xLabel: "Time (s)",
           yLabel: "kBq/mL",
         }),
@@ -65,7 +65,7 @@ function inputCharts(results: PetResults): Markup {
       ),
       figure(
         chart(part(all, splitSeconds, Number.POSITIVE_INFINITY, SECONDS_PER_MINUTE), {
-          ...CHART_SIZE,
+          ...size,
           xLabel: "Time (min)",
           yLabel: "kBq/mL",
         }),
@@ -99,24 +99,35 @@ function patlakPlot(
   );
 }
 
-function regionSection({ results, patlak, fits }: PetQuantification): Markup {
-  const { columns, rows } = petRegionTable(results);
+/** Each region's Patlak plot, or the fit of another model. */
+export function regionPlots({ results, patlak, fits }: PetQuantification): Markup {
   const shown = results.regions.slice(0, MOST_REGION_PLOTS);
   const lines =
     patlak &&
     html`<h2>Patlak plots</h2>${figures(shown.map((region) => patlakPlot(region, patlak, results)))}
 <p class="note">The line is fitted to the blue points, from t* on.</p>`;
-  return html`<h2>Regions</h2>${table(columns, rows)}
-<p class="note">Ki is in mL/cm³/min and CMRglc in µmol/100 cm³/min. ${partialVolumeNote(results)}</p>
-${lines}${fits && html`<h2>Fits</h2>${fitFigures({ ...fits, regions: fits.regions.slice(0, shown.length) })}`}
+  return html`${lines}${fits && html`<h2>Fits</h2>${fitFigures({ ...fits, regions: fits.regions.slice(0, shown.length) })}`}
 ${shown.length < results.regions.length && html`<p class="note">The first ${shown.length} regions are shown.</p>`}`;
 }
 
+function regionSection(quantification: PetQuantification): Markup {
+  const { columns, rows } = petRegionTable(quantification.results);
+  return html`<h2>Regions</h2>${table(columns, rows)}
+<p class="note">Ki is in mL/cm³/min and CMRglc in µmol/100 cm³/min. ${partialVolumeNote(quantification.results)}</p>
+${regionPlots(quantification)}`;
+}
+
+/** The map to show first. */
+export function mainMap({ cmrglc, ki, otherMaps }: PetQuantification): { name: string; unit: string; volume: Volume } {
+  if (cmrglc) return { name: "CMRglc", unit: "µmol/100 cm³/min", volume: cmrglc };
+  if (otherMaps?.vt) return { name: "VT", unit: "mL/cm³", volume: otherMaps.vt };
+  return { name: "Ki", unit: "mL/cm³/min", volume: ki as Volume };
+}
+
 export async function petReport(quantification: PetQuantification): Promise<string> {
-  const { results, cmrglc, ki, otherMaps, headCentreMm } = quantification;
+  const { results, headCentreMm } = quantification;
   const { startSeconds, endSeconds } = results.bolus;
-  const vt = otherMaps?.vt;
-  const [mapName, unit] = cmrglc ? ["CMRglc", "µmol/100 cm³/min"] : vt ? ["VT", "mL/cm³"] : ["Ki", "mL/cm³/min"];
+  const { name: mapName, unit, volume } = mainMap(quantification);
   return reportPage(
     `PET: input function and ${mapName}`,
     results,
@@ -126,7 +137,7 @@ export async function petReport(quantification: PetQuantification): Promise<stri
 and the veins in violet. Check that the cyan outlines follow both carotids and nothing else.</p>
 <h2>Input function</h2>${inputCharts(results)}
 ${motionSection(results)}
-<h2>${mapName} map</h2>${mapPictures(cmrglc ?? vt ?? (ki as Volume), unit, headCentreMm)}
+<h2>${mapName} map</h2>${mapPictures(volume, unit, headCentreMm)}
 ${results.regions.length > 0 && regionSection(quantification)}`,
   );
 }

@@ -20,7 +20,7 @@ import { html, type Markup } from "./html.ts";
 export type Plane = "axial" | "coronal" | "sagittal";
 
 /** Radiological convention: the patient's axes that run rightwards and downwards, and the sides' letters. */
-const PLANES: Record<
+export const PLANES: Record<
   Plane,
   { rightwards: Vec3; downwards: Vec3; normal: Vec3; left: string; right: string; top: string }
 > = {
@@ -52,7 +52,14 @@ export interface SliceOptions {
   displayWidth?: number;
 }
 
-function sliceGrid({ plane, centreMm, widthMm, heightMm, pixelMm, thicknessMm = pixelMm }: SliceOptions): Grid {
+export function sliceGrid({
+  plane,
+  centreMm,
+  widthMm,
+  heightMm,
+  pixelMm,
+  thicknessMm = pixelMm,
+}: Omit<SliceOptions, "unit">): Grid {
   const { rightwards, downwards, normal } = PLANES[plane];
   const [width, height] = [Math.ceil(widthMm / pixelMm), Math.ceil(heightMm / pixelMm)];
   const originMm = vec3(

@@ -6,7 +6,7 @@ import { encodeJson, encodeTsv } from "../formats/results-files.ts";
 import type { SpectQuantification } from "../spect/quantify.ts";
 import { fitOfLabel, type LesionFit, type LesionResult, type SpectResults } from "../spect/results.ts";
 import type { Alternatives } from "../spect/voi/lesion-estimate.ts";
-import type { Profile } from "../spect/voi/profiles.ts";
+import type { LesionProfiles, Profile } from "../spect/voi/profiles.ts";
 import { chart } from "./chart.ts";
 import { html, type Markup } from "./html.ts";
 import { figure, figures, reportPage, table } from "./page.ts";
@@ -15,6 +15,7 @@ import { type Plane, type SliceOptions, slicePicture } from "./slice.ts";
 const COLOURS = { lesion: "#00e5ff", voi: "#7dff7d" };
 const MU_RANGE_PER_CM: [number, number] = [0, 0.25];
 const PICTURE_WIDTH = 200;
+const PROFILE_SIZE = { width: 340, height: 210 };
 
 /** The table of results as text, for the report and the terminal. */
 export function lesionTable({ unit, lesions }: SpectResults): { columns: string[]; rows: string[][] } {
@@ -68,7 +69,11 @@ function alternativesTable({ unit, lesions }: SpectResults): Markup {
 ${table(["Lesion", ...Object.values(ALTERNATIVE_NAMES)], rows)}`;
 }
 
-function profileChart({ offsetsMm: x, measured, fitted, withoutLesion }: Profile, direction: string): Markup {
+function profileChart(
+  { offsetsMm: x, measured, fitted, withoutLesion }: Profile,
+  direction: string,
+  size: typeof PROFILE_SIZE,
+): Markup {
   const series = [
     { name: "Measured", x, y: measured, mark: "points" as const, colour: "#333333" },
     { name: "Fitted", x, y: fitted },
@@ -77,9 +82,15 @@ function profileChart({ offsetsMm: x, measured, fitted, withoutLesion }: Profile
   return chart(series, {
     xLabel: `${direction} from the lesion (mm)`,
     yLabel: "Counts, all views",
-    width: 340,
-    height: 210,
+    ...size,
   });
+}
+
+export function profileCharts(
+  { transaxial, axial }: LesionProfiles,
+  size: typeof PROFILE_SIZE = PROFILE_SIZE,
+): Markup[] {
+  return [profileChart(transaxial, "Across the detector", size), profileChart(axial, "Towards the head", size)];
 }
 
 function lesionSection({ results, image, mu }: SpectQuantification, fit: LesionFit, order: number): Markup {
@@ -125,8 +136,7 @@ ${figures([
   (["axial", "coronal", "sagittal"] as const).map(closeUp),
 ])}
 ${figures([
-  profiles && profileChart(profiles[order].transaxial, "Across the detector"),
-  profiles && profileChart(profiles[order].axial, "Towards the head"),
+  profiles && profileCharts(profiles[order]),
   html`<div>${table(["In the VOI", "mL", results.unit, "±"], rows)}</div>`,
 ])}`;
 }

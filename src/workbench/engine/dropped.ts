@@ -1,0 +1,69 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { type IdentifiedFile, identifyFiles } from "../../formats/identify.ts";
+import { type InputFile, inputFolder, memoryFile, memoryFolder, type OutputFiles } from "../../formats/input-file.ts";
+import { JobInputs } from "../../jobs/inputs.ts";
+import type { Input, Item } from "../analysis/analysis.ts";
+
+/** By path within the drop. */
+export type DroppedFiles = Record<string, Blob>;
+
+const checksums = new WeakMap<Blob, string>();
+
+/** Opens an analysis's items by their first path, and the files that the page made by their names. */
+export class DroppedInputs extends JobInputs {
+  readonly #files: DroppedFiles;
+  readonly #items: Item[];
+
+  constructor(files: DroppedFiles, inputs: Input[] = [], made: OutputFiles = {}) {
+    super();
+    const blobs = Object.entries(made).map(([name, contents]) => [name, new Blob([contents])]);
+    this.#files = { ...files, ...Object.fromEntries(blobs) };
+    this.#items = inputs.map(({ item }) => item);
+  }
+
+  has(path: string): boolean {
+    return Object.hasOwn(this.#files, path);
+  }
+
+  protected async locate(path: string): Promise<InputFile> {
+    const series = this.#items.find(({ isSeries, paths }) => isSeries && paths[0] === path);
+    if (!series) return memoryFile(this.#files, path);
+    return inputFolder(series.shownPath, async () => series.paths.map((slice) => memoryFile(this.#files, slice)));
+  }
+
+  protected resolve(path: string): string {
+    return path;
+  }
+
+  /** The browser's own digest takes no stream, and a scan may not fit in one buffer. */
+  protected async sha256(path: string): Promise<string> {
+    const blob = this.#files[path];
+    if (!checksums.has(blob)) {
+      const hash = sha256.create();
+      for await (const chunk of blob.stream()) hash.update(chunk);
+      checksums.set(blob, bytesToHex(hash.digest()));
+    }
+    return checksums.get(blob) as string;
+  }
+}
+
+const parentOf = (path: string): string => path.slice(0, path.slice(0, -1).lastIndexOf("/") + 1);
+
+/** A series is named by its folder, unless the command line would find a rival there. Any one slice then names it. */
+function shownPathOf(item: IdentifiedFile, all: IdentifiedFile[]): string {
+  if (item.paths.length === 1 || !item.file.contents) return item.paths[0];
+  let folder = parentOf(item.paths[0]);
+  while (!item.paths.every((path) => path.startsWith(folder))) folder = parentOf(folder);
+  const isRival = (other: IdentifiedFile): boolean =>
+    other !== item && (other.role === item.role || item.role === "volume") && other.paths[0].startsWith(folder);
+  return all.some(isRival) ? item.paths[0] : folder || "./";
+}
+
+export async function identifyItems(files: DroppedFiles): Promise<Item[]> {
+  const all = await identifyFiles(memoryFolder(files));
+  return all.map((item) => {
+    const { role, paths, summary, problem, file } = item;
+    return { role, paths, summary, problem, isSeries: file.contents !== undefined, shownPath: shownPathOf(item, all) };
+  });
+}

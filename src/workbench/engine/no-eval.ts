@@ -1,0 +1,4 @@
+import * as z from "zod";
+
+// Zod would otherwise try `new Function`, which the page's policy forbids.
+z.config({ jitless: true });

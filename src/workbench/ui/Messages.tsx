@@ -1,0 +1,46 @@
+import type { ComponentChildren, VNode } from "preact";
+import { USES } from "../analysis/analysis.ts";
+import { fieldsOf, inPageWords, optionsNamedIn } from "../analysis/fields.ts";
+import { analysis, notice, reopening, screen } from "../state/study.ts";
+import { problem } from "../state/tasks.ts";
+
+function Message(props: { role: "alert" | "note"; onDismiss(): void; children: ComponentChildren }): VNode {
+  return (
+    <p class="message" role={props.role}>
+      <span>{props.children}</span>
+      <button type="button" class="dismiss" aria-label="Dismiss" onClick={props.onDismiss}>
+        ×
+      </button>
+    </p>
+  );
+}
+
+export function Messages(): VNode {
+  const { job } = analysis.value;
+  const namesField = optionsNamedIn(problem.value ?? "").some((name) => fieldsOf(job).has(name) || name === "blood");
+  return (
+    <footer>
+      {problem.value && (
+        <Message role="alert" onDismiss={() => (problem.value = undefined)}>
+          {inPageWords(problem.value, job)}{" "}
+          {namesField && screen.value === "review" && (
+            <button type="button" onClick={() => (screen.value = "study")}>
+              Go to the settings
+            </button>
+          )}
+        </Message>
+      )}
+      {reopening.value && (
+        <Message role="note" onDismiss={() => (reopening.value = undefined)}>
+          The saved analysis is not applied until you drop the very files that it was made from. Still missing:{" "}
+          {reopening.value.missing.map((use) => USES[use].title).join(", ")}.
+        </Message>
+      )}
+      {notice.value && (
+        <Message role="note" onDismiss={() => (notice.value = undefined)}>
+          {notice.value}
+        </Message>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,44 @@
+// Builds the workbench into one flat folder that any static server can hold.
+import { defineConfig } from "vite";
+import { CONTENT_POLICY } from "./src/cli/workbench-headers.ts";
+
+const contentPolicy = {
+  name: "content-policy",
+  transformIndexHtml: () => [
+    { tag: "meta", attrs: { "http-equiv": "Content-Security-Policy", content: CONTENT_POLICY } },
+  ],
+};
+
+/** dcmjs-codecs fetches its WebAssembly through `eval`, which the policy forbids. This bundles the file instead. */
+const bundledCodecs = {
+  name: "bundled-codecs",
+  transform: {
+    filter: { id: /dcmjs-codecs\.min\.js$/ },
+    handler(code) {
+      const call = 'eval("fetch(this.webAssemblyModulePathOrUrl || wasmFilename)")';
+      if (!code.includes(call)) this.error("dcmjs-codecs no longer loads its WebAssembly in the expected way.");
+      return code.replace(call, 'fetch(new URL("./dcmjs-native-codecs.wasm", import.meta.url))');
+    },
+  },
+};
+
+const rolldownOptions = { checks: { eval: false, pluginTimings: false } };
+
+export default defineConfig({
+  root: "src/workbench",
+  base: "./",
+  publicDir: false,
+  logLevel: "warn",
+  plugins: [contentPolicy],
+  worker: { format: "es", plugins: () => [bundledCodecs], rolldownOptions },
+  build: {
+    outDir: "../../dist/workbench",
+    emptyOutDir: true,
+    assetsDir: "",
+    target: "es2023",
+    license: { fileName: "licences.md" },
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 4000,
+    rolldownOptions,
+  },
+});
