@@ -22,7 +22,7 @@ const bundledCodecs = {
   },
 };
 
-const rolldownOptions = { checks: { eval: false, pluginTimings: false } };
+const rolldownOptions = { checks: { eval: false, ineffectiveDynamicImport: false, pluginTimings: false } };
 
 export default defineConfig({
   root: "src/workbench",

@@ -15,14 +15,17 @@ export function findChromium() {
 }
 
 export async function startServer() {
-  const child = spawn(process.execPath, [COMMAND, "workbench", "--port", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, [COMMAND, "workbench", "--port", "0"], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   const [line] = await once(child.stdout, "data");
   return { origin: /http:\/\/[\d.:]+/.exec(line)[0], stop: () => child.kill() };
 }
 
 export async function startBrowser() {
   const executablePath = findChromium();
-  if (!executablePath) throw new Error("These tests need `chromium` on the PATH, such as Debian's package of that name.");
+  if (!executablePath)
+    throw new Error("These tests need `chromium` on the PATH, such as Debian's package of that name.");
   const { chromium } = await import("playwright-core");
   return chromium.launch({ executablePath, args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"] });
 }
@@ -65,9 +68,12 @@ export async function openPage(browser, origin) {
       const session = await context.newCDPSession(page);
       const data = { items: [], files, dragOperationsMask: 1 };
       await page.evaluate(() => {
-        globalThis.dropped = new Promise((resolve) => addEventListener("drop", () => setTimeout(resolve), { once: true }));
+        globalThis.dropped = new Promise((resolve) =>
+          addEventListener("drop", () => setTimeout(resolve), { once: true }),
+        );
       });
-      for (const type of ["dragEnter", "dragOver", "drop"]) await session.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+      for (const type of ["dragEnter", "dragOver", "drop"])
+        await session.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
       await page.evaluate(() => globalThis.dropped);
       await idle();
     },
@@ -77,6 +83,11 @@ export async function openPage(browser, origin) {
     },
     /** Seconds that the page measured for the latest "reconstruction" or "edit". */
     seconds: (name) => page.evaluate((name) => performance.getEntriesByName(name).at(-1).duration / 1000, name),
+    /** With UNSPILL_SCREENSHOTS set to a folder, keeps a picture of each state to look at. */
+    async shoot(name) {
+      const folder = process.env.UNSPILL_SCREENSHOTS;
+      if (folder) await page.screenshot({ path: join(folder, `${name}.png`) });
+    },
     close: () => context.close(),
   };
 }

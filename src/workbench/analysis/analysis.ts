@@ -1,5 +1,6 @@
 // Everything that the user has said. Images and estimates follow from it and the files, so a cancel loses none of it.
 import type { BloodSamples } from "../../core/blood.ts";
+import type { Vec3 } from "../../core/grid.ts";
 import type { FileRole } from "../../formats/identify.ts";
 import type { Edit } from "../../spect/drawing/edits.ts";
 
@@ -49,6 +50,8 @@ export interface Analysis {
   builtInCamera?: { name: string /** In cps/MBq, as typed. */; sensitivity?: string };
   /** In place of a blood table. Only its numbers are kept, because a spreadsheet's title may name the patient. */
   pastedBlood?: BloodSamples;
+  /** In place of the automatic carotids: LMA's regions at these points, when it makes `count` of them. */
+  pickedRegions?: { count: number; pointsMm: Vec3[] };
   edits: Edit[];
 }
 

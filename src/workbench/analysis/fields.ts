@@ -60,11 +60,10 @@ export const FIELD_GROUPS: Record<Job, Record<string, Record<string, Field>>> = 
       "plasma-ratio": { label: "Plasma / whole blood", unset: "samples, or 1.1" },
     },
     "Input function": {
-      segmentation: { label: "Segmentation", kind: SEGMENTATION_NAMES, unset: "default" },
-      correction: { label: "Correction", kind: CORRECTION_NAMES, unset: "default" },
-      fwhm: { label: "Resolution", kind: "X,Y,Z", unit: "mm FWHM", unset: "default" },
+      segmentation: { label: "Segmentation", kind: SEGMENTATION_NAMES, unset: "vessel" },
+      correction: { label: "Correction", kind: CORRECTION_NAMES, unset: "model" },
+      fwhm: { label: "Resolution", kind: "X,Y,Z", unit: "mm FWHM", unset: "fitted, or 6,6,6" },
       "lower-bound": { label: "Lower bound z", unit: "mm", unset: "lowest slice" },
-      "lma-regions": { label: "LMA regions", unset: "400" },
       "parent-fraction": { label: "Parent fraction", unset: "samples, or 1" },
     },
     Brain: {
@@ -115,7 +114,8 @@ export function parseOptions(job: Job, options: Options): Record<string, unknown
   for (const [name, value] of Object.entries(options)) {
     const field = fields.get(name);
     if (!field) throw new InputError(`This version of the workbench has no setting “${name}”.`);
-    flags[camelCase(name)] = parseValue(field, value);
+    const parsed = parseValue(field, value);
+    if (!name.startsWith("no-")) flags[camelCase(name)] = parsed;
   }
   for (const name of fields.keys()) if (name.startsWith("no-")) flags[camelCase(name.slice(3))] = !options[name];
   return flags;

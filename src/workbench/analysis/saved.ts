@@ -47,6 +47,7 @@ const SAVED = z.strictObject({
       plasmaRatio: curve,
     })
     .optional(),
+  pickedRegions: z.strictObject({ count: label, pointsMm: z.array(pointMm).min(1) }).optional(),
   edits: z.array(EDIT),
 });
 

@@ -15,5 +15,7 @@ export const STAGE_KEYS = {
   givenOutlines: (analysis) => keyOf(analysis, (name) => !FIT_OPTIONS.includes(name), analysis.builtInCamera),
   drawing: (analysis) => keyOf(analysis, (name) => !FIT_OPTIONS.includes(name), analysis.builtInCamera, analysis.edits),
   frames: (analysis) => keyOf(analysis, (name) => ["pet", "scan-start", "image-unit"].includes(name)),
-  results: (analysis) => keyOf(analysis, () => true, analysis.builtInCamera, analysis.edits, analysis.pastedBlood),
+  regions: (analysis) => keyOf(analysis, (name) => ["pet", "scan-start", "image-unit", "fwhm"].includes(name)),
+  results: (analysis) =>
+    keyOf(analysis, () => true, analysis.builtInCamera, analysis.edits, analysis.pastedBlood, analysis.pickedRegions),
 } satisfies Record<string, (analysis: Analysis) => string>;

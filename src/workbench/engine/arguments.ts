@@ -34,8 +34,8 @@ export function typedFiles({ builtInCamera, pastedBlood }: Analysis): Made {
 export function commandArguments<Flags>(
   files: DroppedFiles,
   analysis: Analysis,
+  made: Made = typedFiles(analysis),
 ): { path: string; flags: Flags; inputs: DroppedInputs } {
-  const made = typedFiles(analysis);
   const pathOf = (use: Use): string | undefined => made.options[use] ?? itemUsedAs(analysis, use)?.paths[0];
   const path = pathOf(SCAN_USE[analysis.job]);
   if (!path) throw new InputError(`Choose the file to use as “${USES[SCAN_USE[analysis.job]].title}”.`);

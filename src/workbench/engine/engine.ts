@@ -8,7 +8,6 @@ import { memoryFile, type OutputFiles } from "../../formats/input-file.ts";
 import { type Analysis, type Input, type Item, type Job, possibleUses, type Use } from "../analysis/analysis.ts";
 import { commandLine, commandScript } from "../analysis/command.ts";
 import { encodeSaved, readSaved, type SavedAnalysis } from "../analysis/saved.ts";
-import { typedFiles } from "./arguments.ts";
 import { type DroppedFiles, DroppedInputs, identifyItems } from "./dropped.ts";
 import { type PetEngine, petEngine } from "./pet.ts";
 import { type SpectEngine, spectEngine } from "./spect.ts";
@@ -75,11 +74,9 @@ export class Engine {
 
   /** An example's study goes in too, since it exists nowhere else. */
   async export(analysis: Analysis, isExample: boolean): Promise<Exported> {
-    const [results, typed] = [await this[analysis.job].results(analysis), typedFiles(analysis)];
-    const options = { ...typed.options, ...results.options };
+    const { options, files: results } = await this[analysis.job].results(analysis);
     const files: OutputFiles = {
-      ...results.files,
-      ...typed.files,
+      ...results,
       "repeat.sh": commandScript(analysis, options),
       "analysis.json": await this.save(analysis),
     };

@@ -1,20 +1,24 @@
 import { smoothVolume } from "../../compute/smooth.ts";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
+import { InputError } from "../../core/errors.ts";
 import type { Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import { averageOnto } from "../../core/resample.ts";
+import { encodeNiftiGz } from "../../formats/nifti.ts";
+import { pickedMask, segmentFirstPass } from "../../jobs/pet-picked-regions.ts";
 import { openPet, type PetFlags, quantifyPetFiles } from "../../jobs/pet-quantify.ts";
 import type { PetQuantification } from "../../pet/results.ts";
 import { petFiles } from "../../report/pet-files.ts";
 import { inputCharts, mainMap, regionPlots } from "../../report/pet-report.ts";
 import { petRegionTable, petSummary } from "../../report/pet-summary.ts";
-import type { Analysis } from "../analysis/analysis.ts";
+import { type Analysis, itemUsedAs } from "../analysis/analysis.ts";
 import { STAGE_KEYS } from "../analysis/stages.ts";
-import { commandArguments, type Made } from "./arguments.ts";
+import { commandArguments, type Made, typedFiles } from "./arguments.ts";
 import { brightLevel, displayGrid, spacingMm } from "./display.ts";
 import type { DroppedFiles } from "./dropped.ts";
 import { stage } from "./stage.ts";
 
+const MASK_FILE = "workbench-carotids.nii.gz";
 const MOST_VOXELS = { inAFrame: 1.5e6, inAllFrames: 60e6 };
 const BQ_PER_KBQ = 1000;
 const SMOOTHING_MM = 4;
@@ -46,7 +50,7 @@ export interface PetEngine {
   frames(analysis: Analysis): Promise<PetFrames>;
   estimate(analysis: Analysis): Promise<PetView>;
   /** LMA's regions, cut at any number without segmenting again. */
-  regions(analysis: Analysis, count: number): Promise<Volume<Int32Array> | undefined>;
+  regions(analysis: Analysis, count: number): Promise<Volume<Int32Array>>;
   results(analysis: Analysis): Promise<Made>;
 }
 
@@ -56,9 +60,29 @@ function activityPicture(title: string, volume: Volume): Picture {
 }
 
 export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgress"]): PetEngine {
-  const quantified = stage(STAGE_KEYS.results, (analysis) => {
+  const segmented = stage(STAGE_KEYS.regions, async (analysis) => {
     const { path, flags, inputs } = commandArguments<PetFlags>(files, analysis);
-    return quantifyPetFiles(path, flags, inputs, onProgress);
+    return segmentFirstPass(await openPet(path, flags, inputs), flags);
+  });
+
+  async function madeFiles(analysis: Analysis): Promise<Made> {
+    const [typed, { pickedRegions }] = [typedFiles(analysis), analysis];
+    if (!pickedRegions) return typed;
+    // Without samples the fit would take the mask for the vessel's true size.
+    if (!analysis.pastedBlood && !itemUsedAs(analysis, "blood")) {
+      throw new InputError("Picked regions are wider than the carotids, so they need --blood.");
+    }
+    const mask = pickedMask((await segmented(analysis)).labels(pickedRegions.count), pickedRegions.pointsMm);
+    return {
+      options: { ...typed.options, "vessel-mask": MASK_FILE },
+      files: { ...typed.files, [MASK_FILE]: await encodeNiftiGz(mask) },
+    };
+  }
+
+  const quantified = stage(STAGE_KEYS.results, async (analysis) => {
+    const made = await madeFiles(analysis);
+    const { path, flags, inputs } = commandArguments<PetFlags>(files, analysis, made);
+    return { made, quantification: await quantifyPetFiles(path, flags, inputs, onProgress) };
   });
 
   return {
@@ -78,7 +102,7 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
     },
 
     async estimate(analysis) {
-      const quantification = await quantified(analysis);
+      const { quantification } = await quantified(analysis);
       const { results, carotids, veins, headCentreMm, earlyImage } = quantification;
       const { name, unit, volume } = mainMap(quantification);
       const early = await smoothVolume(earlyImage, [SMOOTHING_MM, SMOOTHING_MM, SMOOTHING_MM]);
@@ -96,7 +120,11 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
       };
     },
 
-    regions: async (analysis, count) => (await quantified(analysis)).lmaRegions?.(count),
-    results: async (analysis) => ({ files: await petFiles(await quantified(analysis)), options: {} }),
+    regions: async (analysis, count) => (await segmented(analysis)).labels(count),
+
+    async results(analysis) {
+      const { made, quantification } = await quantified(analysis);
+      return { options: made.options, files: { ...(await petFiles(quantification)), ...made.files } };
+    },
   };
 }

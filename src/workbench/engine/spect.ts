@@ -16,7 +16,7 @@ import type { SpectImage } from "../../spect/reconstruct.ts";
 import { fitOfLabel, type SpectResults } from "../../spect/results.ts";
 import type { Analysis } from "../analysis/analysis.ts";
 import { STAGE_KEYS } from "../analysis/stages.ts";
-import { commandArguments, type Made } from "./arguments.ts";
+import { commandArguments, type Made, typedFiles } from "./arguments.ts";
 import { displayGrid, occupiedGrid, spacingMm } from "./display.ts";
 import { type DroppedFiles, DroppedInputs } from "./dropped.ts";
 import { stage } from "./stage.ts";
@@ -134,7 +134,8 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
       const quantification = await quantified(analysis);
       const { provenance } = quantification.results;
       const labels = await encodeLabels((await drawn(analysis)).labelMap, LABELS_STEM);
-      const options: Made["options"] = { lesions: provenance.settings.lesions.join(",") };
+      const typed = typedFiles(analysis);
+      const options: Made["options"] = { ...typed.options, lesions: provenance.settings.lesions.join(",") };
       let { inputs } = await canvas(analysis);
       if (analysis.edits.length > 0) {
         options.labels = `${LABELS_STEM}.nii.gz`;
@@ -145,7 +146,7 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
         ...(await (await reconstructed(analysis)).inputs.checksums()),
         ...(await inputs.checksums()),
       ];
-      return { files: { ...(await spectResultFiles(quantification)), ...labels }, options };
+      return { files: { ...(await spectResultFiles(quantification)), ...labels, ...typed.files }, options };
     },
   };
 }

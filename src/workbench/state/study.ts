@@ -29,8 +29,11 @@ export const notice = signal<string>();
 export const savedState = signal<Analysis>();
 
 export const hasUnsavedWork = computed(() => {
-  const { edits, options, pastedBlood } = analysis.value;
-  return savedState.value !== analysis.value && (edits.length > 0 || Object.keys(options).length > 0 || !!pastedBlood);
+  const { edits, options, pastedBlood, pickedRegions } = analysis.value;
+  return (
+    savedState.value !== analysis.value &&
+    (edits.length > 0 || Object.keys(options).length > 0 || !!(pastedBlood ?? pickedRegions))
+  );
 });
 
 /** What must be given before the job can start. */
@@ -89,13 +92,14 @@ export function setUse(item: Item, use: Use | undefined): void {
   if (job && job !== before.job) {
     next = { ...emptyAnalysis(job), inputs: withEvidentInputs([{ use: SCAN_USE[job], item }], job, items.value) };
   } else if (itemUsedAs(before, scanUse) && isChanged(scanUse))
-    next = { ...next, options: {}, pastedBlood: undefined, edits: [] };
+    next = { ...next, options: {}, pastedBlood: undefined, pickedRegions: undefined, edits: [] };
   else if (isChanged("labels")) next.edits = [];
   const isLost = next.options !== before.options || next.edits.length < before.edits.length;
   // A copy makes the form show the old choice again.
   if (isLost && !mayDiscard("This discards what was entered or drawn for the other file. Go on?")) next = { ...before };
   else if (use === "camera") next.builtInCamera = undefined;
   else if (use === "blood") next.pastedBlood = undefined;
+  else if (use === "vessel-mask") next.pickedRegions = undefined;
   if (next.edits !== before.edits) undone.value = [];
   analysis.value = next;
 }

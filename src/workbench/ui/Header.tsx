@@ -15,7 +15,8 @@ function Progress(): VNode {
     <div class="progress" role="status">
       {now && (
         <>
-          {now.step}…{now.fraction > 0 ? <progress key="known" value={now.fraction} /> : <progress key="unknown" />}
+          {now.step}…{/* An animated bar would take processor time from the work, where there is no graphics card. */}
+          <progress value={now.fraction} />
           <button type="button" title="Your outlines and settings are kept (Esc)" onClick={cancel}>
             Cancel
           </button>

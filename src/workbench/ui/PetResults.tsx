@@ -1,8 +1,8 @@
-import { type Signal, useSignal } from "@preact/signals";
-import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useSignal } from "@preact/signals";
+import { nice } from "d3-array";
+import type { ComponentChildren, VNode } from "preact";
 import { frameMiddleSeconds } from "../../core/dynamic-scan.ts";
-import { centredGrid, type Volume } from "../../core/grid.ts";
+import { centredGrid } from "../../core/grid.ts";
 import { averageOnto } from "../../core/resample.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
 import { chart, PALETTE, type Series } from "../../report/chart.ts";
@@ -10,16 +10,15 @@ import { html } from "../../report/html.ts";
 import { type Field, fieldsOf, inPageWords } from "../analysis/fields.ts";
 import type { PetFrames, PetView } from "../engine/pet.ts";
 import { petView, review } from "../state/results.ts";
-import { analysis, setOption } from "../state/study.ts";
-import { enqueue } from "../state/tasks.ts";
 import { crosshairMm } from "../viewer/view.ts";
-import { Charts, Slider, Switch, Warnings } from "./controls.tsx";
+import { Charts, Switch, Warnings } from "./controls.tsx";
 import { Setting } from "./Settings.tsx";
 import { Waiting } from "./Waiting.tsx";
 
 const CUBE_MM = 6;
-const FIRST_PASS_SECONDS = 150;
-const LMA_REGIONS = { fewest: 20, most: 2000, step: 10 };
+const FIRST_PASS_SECONDS = 200;
+/** Ends of the time axis that give few enough ticks for a narrow chart. */
+const AXIS_ENDS_MINUTES = [20, 40, 80, 200, 400, 2000];
 
 /** The first pass and the rest, side by side, since one time axis would hide the first. */
 function CursorCurve({ scan, frame }: { scan: PetFrames; frame?: number }): VNode {
@@ -36,51 +35,24 @@ function CursorCurve({ scan, frame }: { scan: PetFrames; frame?: number }): VNod
       points(frames),
       { ...points(frames.filter((index) => index === frame)), mark: "points", colour: PALETTE[1] },
     ];
-    return chart(series, { xLabel: isEarly ? "Time (s)" : "Time (min)", yLabel: "kBq/mL", width: 176, height: 120 });
+    const end = isEarly
+      ? FIRST_PASS_SECONDS
+      : AXIS_ENDS_MINUTES.find((minutes) => minutes * SECONDS_PER_MINUTE >= middles[middles.length - 1]);
+    const yRange = nice(Math.min(0, ...values), Math.max(...values) || 1, 5);
+    return chart(series, {
+      xLabel: isEarly ? "Time (s)" : "Time (min)",
+      yLabel: "kBq/mL",
+      xRange: end ? [0, end] : undefined,
+      yRange,
+      width: 176,
+      height: 120,
+    });
   };
   return (
     <section class="cursor-curve">
       <h3>At the crosshair, in a {CUBE_MM} mm cube</h3>
       <Charts markup={html`${part(true)}${part(false)}`.text} />
     </section>
-  );
-}
-
-/** Sliding shows the regions at once, and letting go quantifies with them. */
-function RegionSlider({ view, regions }: { view: PetView; regions: Signal<Volume<Int32Array> | undefined> }): VNode {
-  const used = view.results.provenance.settings.lmaRegions as number;
-  const count = useSignal(used);
-  const isWaiting = useRef(false);
-  const preview = (): void => {
-    if (isWaiting.current || view !== petView.current.value) return;
-    isWaiting.current = true;
-    const segmented = analysis.value;
-    enqueue("Merging regions", async ({ pet }) => {
-      isWaiting.current = false;
-      regions.value = await pet.regions(segmented, count.value);
-    });
-  };
-  useEffect(() => {
-    [count.value, isWaiting.current] = [used, false];
-    preview();
-  }, [view]);
-  useEffect(() => () => void (regions.value = undefined), []);
-  const settle = (): void => {
-    setOption("lma-regions", String(count.value));
-    review();
-  };
-  const { fewest, most, step } = LMA_REGIONS;
-  return (
-    <Slider
-      label="LMA regions"
-      value={count}
-      min={fewest}
-      max={most}
-      step={step}
-      shown={`${count.value}`}
-      onSlide={preview}
-      onSettle={settle}
-    />
   );
 }
 
@@ -118,11 +90,11 @@ interface PetResultsProps {
   scan: PetFrames;
   /** The one on show. */
   frame?: number;
-  /** LMA's, for the slices. */
-  regions: Signal<Volume<Int32Array> | undefined>;
+  /** What the tool in use needs. */
+  children: ComponentChildren;
 }
 
-export function PetResults({ scan, frame, regions }: PetResultsProps): VNode {
+export function PetResults({ scan, frame, children }: PetResultsProps): VNode {
   const tab = useSignal<"Input function" | "Regions" | "Summary">("Input function");
   const view = petView.latest.value;
   const fields = fieldsOf("pet");
@@ -134,7 +106,7 @@ export function PetResults({ scan, frame, regions }: PetResultsProps): VNode {
           <Setting key={name} name={name} field={fields.get(name) as Field} onChanged={review} />
         ))}
       </div>
-      {view?.results.provenance.settings.lmaRegions && <RegionSlider view={view} regions={regions} />}
+      {children}
       {!view && <Waiting what="input function" />}
       {view && (
         <section class="estimate">

@@ -1,12 +1,12 @@
 import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
-import { centredGrid, type Volume, vec3, voxelCentreMm } from "../../core/grid.ts";
+import { centredGrid, vec3, voxelCentreMm } from "../../core/grid.ts";
 import { sampleLinear } from "../../core/resample.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
 import type { PetFrames, PetView } from "../engine/pet.ts";
 import { petFrames, petView, review } from "../state/results.ts";
-import { analysis, screen, setOption } from "../state/study.ts";
+import { analysis, change, screen, setOption } from "../state/study.ts";
 import { COLOURS, type OutlineLayer } from "../viewer/outlines.ts";
 import type { Tool } from "../viewer/Pane.tsx";
 import { ColourBar, Readout } from "../viewer/Readout.tsx";
@@ -14,15 +14,18 @@ import type { Layer } from "../viewer/slices.ts";
 import { TurningView } from "../viewer/TurningView.tsx";
 import type { Scene } from "../viewer/turning.ts";
 import { Viewer } from "../viewer/Viewer.tsx";
-import { goTo } from "../viewer/view.ts";
+import { goTo, zoom } from "../viewer/view.ts";
 import { Slider, Switch, useKeys } from "./controls.tsx";
 import { PetResults } from "./PetResults.tsx";
+import { pickTool, RegionPicker, regionOutlines } from "./RegionPicker.tsx";
 import { Waiting } from "./Waiting.tsx";
 
 const SCENE = { sizeMm: [180, 210, 190], voxelMm: 1.5 };
+const FIRST_ZOOM = 1.5;
 const HINTS = {
   Navigate: "Move the crosshair (N)",
   "Lower bound": "Click the level below which the carotids are not used (B)",
+  "Pick regions": "Choose the carotids yourself among LMA's regions (R)",
 };
 
 function vesselScene({ bolus, carotids, veins, headCentreMm }: PetView): Scene {
@@ -50,13 +53,36 @@ function setLowerBound(text: string): void {
   review();
 }
 
+function Overrides(): VNode | null {
+  const { options, pickedRegions } = analysis.value;
+  const unpick = (): void => {
+    change({ pickedRegions: undefined });
+    review();
+  };
+  if (!options["lower-bound"] && !pickedRegions) return null;
+  return (
+    <p class="buttons">
+      {options["lower-bound"] && (
+        <button type="button" onClick={() => setLowerBound("")}>
+          Clear z ≥ {options["lower-bound"]} mm
+        </button>
+      )}
+      {pickedRegions && (
+        <button type="button" onClick={unpick}>
+          Clear the picked regions
+        </button>
+      )}
+    </p>
+  );
+}
+
 function Station({ scan }: { scan: PetFrames }): VNode {
   const [view, last] = [petView.latest.value, scan.frames.length - 1];
   const frame = useSignal(last);
   const gain = useSignal(0);
   const shown = useSignal("First pass");
   const toolName = useSignal<keyof typeof HINTS>("Navigate");
-  const regions = useSignal<Volume<Int32Array>>();
+  const isPicking = toolName.value === "Pick regions";
   const names = ["Frames", ...(view ? [view.bolus.title, view.map.title] : [])];
   const picture = [view?.bolus, view?.map].find((other) => other?.title === shown.value) ?? scan.frames[frame.value];
   const isMap = picture === view?.map;
@@ -67,19 +93,20 @@ function Station({ scan }: { scan: PetFrames }): VNode {
     [picture, gain.value],
   );
   const outlines = useMemo((): OutlineLayer[] => {
-    const masks = [
-      [regions.value, COLOURS.region],
-      [view?.veins, COLOURS.vein],
-      [view?.carotids, COLOURS.carotid],
-    ] as const;
-    return masks.flatMap(([volume, colour]) => (volume && !isMap ? [{ volume, colourOf: () => colour }] : []));
-  }, [view, isMap, regions.value]);
+    if (isPicking) return regionOutlines.value;
+    if (!view || isMap) return [];
+    return [
+      { volume: view.veins, colourOf: () => COLOURS.vein },
+      { volume: view.carotids, colourOf: () => COLOURS.carotid },
+    ];
+  }, [view, isMap, isPicking, regionOutlines.value]);
   const scene = useMemo(() => view && vesselScene(view), [view]);
   useEffect(() => {
     if (!view) return;
     const { data } = view.carotids;
     const voxels = [];
     for (let voxel = data.indexOf(1); voxel >= 0; voxel = data.indexOf(1, voxel + 1)) voxels.push(voxel);
+    zoom.value = FIRST_ZOOM;
     goTo(voxelCentreMm(view.carotids, voxels[Math.floor(voxels.length / 2)]));
   }, [view !== undefined]);
 
@@ -89,6 +116,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
   useKeys(
     {
       n: () => (toolName.value = "Navigate"),
+      r: () => (toolName.value = "Pick regions"),
       b: () => (toolName.value = "Lower bound"),
       ",": () => showFrame(frame.value - 1),
       ".": () => showFrame(frame.value + 1),
@@ -106,12 +134,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
   return (
     <>
       <div class="toolbar">
-        <Switch value={toolName} names={["Navigate", "Lower bound"]} hints={HINTS} />
-        {bound && (
-          <button type="button" title="Use the carotids from the lowest slice" onClick={() => setLowerBound("")}>
-            Clear z ≥ {bound} mm
-          </button>
-        )}
+        <Switch value={toolName} names={["Navigate", "Lower bound", "Pick regions"]} hints={HINTS} />
         <span class="spacer" />
         <Switch value={shown} names={names} current={names.includes(shown.value) ? shown.value : "Frames"} />
         <Slider label="Frame" value={frame} max={last} shown={frameTime(scan, frame.value)} onSlide={showFrame} />
@@ -120,7 +143,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
         grid={scan.frames[0].volume}
         layers={layers}
         outlines={outlines}
-        tool={toolName.value === "Lower bound" ? boundTool : undefined}
+        tool={toolName.value === "Lower bound" ? boundTool : isPicking ? pickTool : undefined}
         levelMm={bound ? Number(bound) : undefined}
       >
         {view && scene && (
@@ -135,11 +158,10 @@ function Station({ scan }: { scan: PetFrames }): VNode {
       <Readout>
         <ColourBar title={picture.title} unit={picture.unit} layer={layers[0]} gain={gain} />
       </Readout>
-      <PetResults
-        scan={scan}
-        frame={picture === scan.frames[frame.value] ? frame.value : undefined}
-        regions={regions}
-      />
+      <PetResults scan={scan} frame={picture === scan.frames[frame.value] ? frame.value : undefined}>
+        {isPicking && <RegionPicker onDone={() => (toolName.value = "Navigate")} />}
+        <Overrides />
+      </PetResults>
     </>
   );
 }

@@ -35,7 +35,7 @@ const CT_WINDOWS_HU: Record<string, [number, number]> = {
   lung: [-1350, 150],
   bone: [-450, 1050],
 };
-const MU_RANGE_PER_CM: [number, number] = [0, 0.3];
+const MU_RANGE_PER_CM: [number, number] = [0, 0.35];
 const MOST_MIP_VOXELS = 1.5e6;
 const TOOL_NAMES = Object.keys(TOOL_HINTS) as ToolName[];
 
@@ -87,7 +87,7 @@ function Station({ view }: { view: SpectView }): VNode {
   const ctWindow = useSignal("soft tissue");
   const corner = useSignal<"MIP" | "Projections" | "Sinogram">("MIP");
   const isCt = settings.attenuation === "ct";
-  const highest = useMemo(() => 0.8 * (max(image.data) || 1), [image]) * 2 ** gain.value;
+  const highest = useMemo(() => 0.5 * (max(image.data) || 1), [image]) * 2 ** gain.value;
   const layers = useMemo((): Layer[] => {
     const over: Layer = { volume: activity, colours: "hot", range: [0, highest] };
     return anatomy

@@ -13,11 +13,9 @@ interface SliderProps {
   /** The value in words, with its unit. */
   shown?: string;
   onSlide?(value: number): void;
-  /** Called when the handle is let go. */
-  onSettle?(): void;
 }
 
-export function Slider({ label, value, min = 0, max, step = 1, shown, onSlide, onSettle }: SliderProps): VNode {
+export function Slider({ label, value, min = 0, max, step = 1, shown, onSlide }: SliderProps): VNode {
   const onInput = ({ currentTarget }: { currentTarget: HTMLInputElement }): void => {
     value.value = currentTarget.valueAsNumber;
     onSlide?.(value.value);
@@ -32,7 +30,6 @@ export function Slider({ label, value, min = 0, max, step = 1, shown, onSlide, o
         {...{ min, max, step }}
         value={value.value}
         onInput={onInput}
-        onChange={onSettle}
       />
       {shown && <span>{shown}</span>}
     </label>
@@ -126,7 +123,6 @@ export function Switch<Name extends string>({ value, names, current = value.valu
 
 /** Only for markup from the report's `html` template, which escapes every value. */
 export function Charts({ markup }: { markup: string }): VNode {
-  // biome-ignore lint/security/noDangerouslySetInnerHtml: see above.
   return <div class="charts" dangerouslySetInnerHTML={{ __html: markup }} />;
 }
 

@@ -54,7 +54,7 @@ const KEYS = [
   ["Right drag", "Pan"],
   ["Enter", "Use the tool at the crosshair"],
   ["N, O, S, P, E", "SPECT: Navigate, Outline, Sphere, Paint, Erase"],
-  ["N, B", "PET: Navigate, Lower bound"],
+  ["N, B, R", "PET: Navigate, Lower bound, Pick regions"],
   ["Comma, full stop", "Previous or next lesion, or frame"],
   ["Ctrl + Z, Ctrl + Shift + Z", "Undo and redo an outline's edit"],
   ["Esc", "Cancel the computation"],

@@ -1,8 +1,8 @@
 import { computed, signal } from "@preact/signals";
+import { valueAt } from "../../core/value-at.ts";
 import type { DrawingView } from "../engine/spect.ts";
 import { addEdit, drawing, selectedLabel } from "../state/results.ts";
 import type { Tool } from "../viewer/Pane.tsx";
-import { valueAt } from "../viewer/Readout.tsx";
 import { goTo } from "../viewer/view.ts";
 
 export type Outline = DrawingView["labels"][number];

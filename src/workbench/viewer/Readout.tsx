@@ -2,8 +2,8 @@
 import type { Signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { formatNumber } from "../../core/format-number.ts";
-import { centredGrid, type Vec3, type Volume, type VoxelArray, vec3 } from "../../core/grid.ts";
-import { sampleNearest } from "../../core/resample.ts";
+import { type Volume, vec3 } from "../../core/grid.ts";
+import { valueAt } from "../../core/value-at.ts";
 import { Slider, TextInput } from "../ui/controls.tsx";
 import type { Layer } from "./slices.ts";
 import { crosshairMm, goTo, ZOOM_STEP, zoom, zoomBy } from "./view.ts";
@@ -19,17 +19,12 @@ interface ColourBarProps {
   children?: ComponentChildren;
 }
 
-/** NaN outside the volume. */
-export function valueAt(volume: Volume<VoxelArray>, pointMm: Vec3): number {
-  return sampleNearest(volume, centredGrid([1, 1, 1], [1, 1, 1], pointMm), Number.NaN).data[0];
-}
-
 export function ColourBar({ title, unit, layer, volume = layer.volume, gain, children }: ColourBarProps): VNode {
   return (
     <div class="colour-bar">
       <div>
         <span>
-          {title} <b>{formatNumber(valueAt(volume, crosshairMm.value))}</b> {unit}
+          {title}: <b>{formatNumber(valueAt(volume, crosshairMm.value))}</b> {unit}
         </span>
         {children}
         {gain && <Slider label="Top" value={gain} min={-5} max={2} step={0.1} />}

@@ -17,7 +17,8 @@ export const COLOURS = {
   tissue: [150, 170, 255, 120],
   carotid: [0, 229, 255, 255],
   vein: [160, 145, 255, 255],
-  region: [255, 224, 102, 110],
+  region: [255, 224, 102, 70],
+  picked: [255, 90, 200, 255],
 } satisfies Record<string, Rgba>;
 
 /** Marks the pixels just inside each label, so the line follows the very voxels that are fitted. */

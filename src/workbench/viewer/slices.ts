@@ -27,7 +27,7 @@ const HOT = {
   A: [0, 255, 255, 255],
 };
 /** An overlay fades out below this share of its scale, which leaves the anatomy visible. */
-const OPAQUE_FROM = 0.25;
+const OPAQUE_FROM = 0.2;
 /** NiiVue's COLORMAP_TYPE, which it does not export. */
 const [MIN_TO_MAX, TRANSLUCENT_BELOW_MIN] = [0, 2];
 
