@@ -72,6 +72,7 @@ describe.each(["torso", "thorax"])("%s without noise", (name) => {
     ["by default", "labels", {}, 0.025],
     ["by the paper's method", "labels", { background: "uniform", isPositionFixed: true }, 0.025],
     ["from the lesions' outlines alone", "lesions", {}, 0.05],
+    ["by pGTM", "labels", { method: "pgtm" }, 0.05],
   ])("gives every lesion %s", async (_, map, choices, tolerance) => {
     const quantification = await analysis.quantify(labelOutlines({ volume: given[map] }, LESIONS), choices);
     expect(given.worstError(quantification)).toBeLessThan(tolerance);

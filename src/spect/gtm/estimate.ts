@@ -26,7 +26,7 @@ export interface GtmFit extends Pick<VoiFit, "voi" | "tissues" | "shiftMm" | "sh
 }
 
 /** The paper's 10% leaves the linear range, and reads a small lesion up to 1% low. */
-const PERTURBATION = 0.01;
+export const PERTURBATION: number = 0.01;
 /** Standard errors come from so many draws of counting noise, so their intervals take Student's t. */
 const NOISE = { draws: 16, quantile975: 2.119905 };
 
