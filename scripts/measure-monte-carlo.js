@@ -1,7 +1,7 @@
 // The Monte Carlo studies that docs/validation.md reports. Arguments pick studies by name.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { deviation, mean, range, sum } from "d3-array";
+import { deviation, max, mean, min, range, sum } from "d3-array";
 import { unzipSync } from "fflate";
 import { Matrix, solve } from "ml-matrix";
 import { printTable } from "../dist/cli/terminal.js";
@@ -79,7 +79,7 @@ async function compareModes(scene, views) {
     muPerCm: CHEST.muPerCm(attenuationPerCm("water", scene.photopeakKeV)),
     geometry: orbit(views, 120, 80, 4),
   };
-  const histories = 60e6;
+  const histories = 24e6;
   const analogue = await timedTransport({ ...options, histories, isAnalogue: true });
   const [first, second] = [
     await timedTransport({ ...options, histories: 2e6 }),
@@ -148,10 +148,11 @@ async function radionuclides() {
 }
 
 async function nineSpheres() {
-  const { rows, scatterFraction } = await nineSphereStudy({ realisations: 4 });
-  const summary = ({ noisefreeBiasPercent, biasPercent, precisionPercent }) =>
-    [noisefreeBiasPercent, biasPercent, precisionPercent].map((value) => value.toFixed(1)).join(" ");
-  console.log(`Bias without noise, bias and precision in percent, with ${percent(scatterFraction)} scatter`);
+  // `reproduce spect` has seed 1, so this is a second sample of the simulation.
+  const { rows, scatterFraction } = await nineSphereStudy({ realisations: 0, seed: 2 });
+  const summary = ({ noisefreePercent }) =>
+    [mean, min, max].map((measure) => measure(noisefreePercent).toFixed(1)).join(" ");
+  console.log(`Mean, lowest and highest error in percent, with ${percent(scatterFraction)} scatter`);
   printTable(
     ["Correction", "The paper's method", "Default", "Image mean"],
     rows.map((row) => [row.correction, ...[row, row.defaultFit, row.imageMean].map(summary)]),
@@ -262,7 +263,6 @@ async function jaszczak() {
     const { results } = await quantifySpect({ scan, camera: simulation.camera, attenuation: { mu } }, outlines, {
       scatter,
     });
-    if (scatter === "monte-carlo") for (const warning of results.warnings) console.log(warning);
     return results.lesions;
   };
   const [exact, windows] = [

@@ -15,47 +15,56 @@ export class HistoryRun {
   historiesPerTask: i32;
 }
 
+function shareUpTo(source: Source, voxel: i32): f64 {
+  return voxel < 0 ? 0 : load<f64>(source.cumulative + ((<usize>voxel) << 3));
+}
+
 /**
- * Weighted histories, stratified over the source. Stores each collision, and where `keepsEscapes` is set each
- * photon's last flight, for any number of views to score.
+ * Weighted histories. Stores each collision, and where `keepsEscapes` is set each photon's last flight, for any number
+ * of views to score. Each voxel has random numbers of its own and rounds its share of the histories at random, so a
+ * rounding error in one voxel of a reconstructed source leaves all other histories as they were.
  */
 export function recordHistories(
   task: i32,
   thread: i32,
   run: HistoryRun,
   taskCount: i32,
-  firstStream: u32,
+  batch: u32,
   collisions: VertexStore,
   escapes: VertexStore,
   keepsEscapes: i32,
 ): void {
   const physics = run.physics;
+  const source = run.source;
   const photon = threadPhoton(run.photons, thread, 0);
-  const perHistory = 1 / (<f64>taskCount * <f64>run.historiesPerTask);
+  const histories = <f64>taskCount * <f64>run.historiesPerTask;
+  const end = task + 1 < taskCount ? findVoxel(source, <f64>(task + 1) / <f64>taskCount, 0) : source.count;
   let collisionCursor: usize = 0;
   let escapeCursor: usize = 0;
-  let voxel = 0;
-  seedRandom(run.seed, firstStream + task);
-  for (let history = task * run.historiesPerTask, end = history + run.historiesPerTask; history < end; history++) {
-    voxel = findVoxel(run.source, (<f64>history + uniformDouble()) * perHistory, voxel);
-    emit(run.source, voxel, photon);
-    for (let order = 0; ; order++) {
-      const material = flyThroughBody(physics, run.body, photon);
-      const weight = photon.weight;
-      if (material === ESCAPED) {
-        if (keepsEscapes) escapeCursor = appendVertex(escapes, escapeCursor, photon, min(order, 3), weight, photon.dz);
-        break;
+  for (let voxel = findVoxel(source, <f64>task / <f64>taskCount, 0); voxel < end; voxel++) {
+    seedRandom(run.seed + batch * 0x9e3779b9, voxel);
+    const expected = histories * (shareUpTo(source, voxel) - shareUpTo(source, voxel - 1));
+    for (let left = <i32>(expected + uniformDouble()); left > 0; left--) {
+      emit(source, voxel, photon);
+      for (let order = 0; ; order++) {
+        const material = flyThroughBody(physics, run.body, photon);
+        const weight = photon.weight;
+        if (material === ESCAPED) {
+          if (keepsEscapes)
+            escapeCursor = appendVertex(escapes, escapeCursor, photon, min(order, 3), weight, photon.dz);
+          break;
+        }
+        const here = coefficientsOf(physics, material, photon.keV);
+        collisionCursor = appendVertex(
+          collisions,
+          collisionCursor,
+          photon,
+          material,
+          weight * here.comptonScale,
+          weight * here.coherentScale,
+        );
+        if (!collide(physics, material, photon, physics.cutoffKeV, true)) break;
       }
-      const here = coefficientsOf(physics, material, photon.keV);
-      collisionCursor = appendVertex(
-        collisions,
-        collisionCursor,
-        photon,
-        material,
-        weight * here.comptonScale,
-        weight * here.coherentScale,
-      );
-      if (!collide(physics, material, photon, physics.cutoffKeV, true)) break;
     }
   }
   closePage(collisions, collisionCursor, photon);

@@ -60,7 +60,7 @@ const [PEAK, WIDE_LOWER, LOWER, UPPER] = range(4);
 const CORRECTIONS: ScatterCorrection[] = ["monte-carlo", "scaled-window", "tew", "none", "primary-only"];
 
 const SIZES = {
-  full: { realisations: 10, refinement: 2, histories: 24e6 },
+  full: { realisations: 10, refinement: 2, histories: 12e6, bins: 96, rows: 112 },
   quick: { realisations: 1, refinement: 1, histories: 4e6, views: 40, bins: 96, rows: 48, totalCounts: 13e6 },
 };
 

@@ -1,5 +1,5 @@
 // Checks of the Monte Carlo engine. The unit tests run them briefly, and scripts/measure-monte-carlo.js at length.
-import { range, sum } from "d3-array";
+import { mean, range, sum } from "d3-array";
 import { withWorkspace } from "../../dist/compute/workspace.js";
 import { attenuationPerCm } from "../../dist/core/attenuation-coefficients.js";
 import { centredGrid, emptyVolume, transformPoint } from "../../dist/core/grid.js";
@@ -88,10 +88,16 @@ export async function transmissionThroughWater(radiusMm, histories) {
 
 const comptonKeV = (cosine) => 140.5 / (1 + (140.5 / 510.999) * (1 - cosine));
 
-/**
- * Single Compton scatters in a thin shell, in bands of angle from 37° up, where electron binding no longer counts.
- * The shell is so thin that nearly all of them escape.
- */
+/** The chance of leaving the shell from 84 to 96 mm after scattering in it. It is least for paths along the shell. */
+function escapeFromShell(cosine) {
+  const perMm = attenuationPerCm("water", comptonKeV(cosine)) / 100;
+  return mean(range(84.5, 96), (radiusMm) => {
+    const halfChord = (sphereMm) => Math.sqrt(Math.max(0, sphereMm ** 2 - radiusMm ** 2 * (1 - cosine ** 2)));
+    return Math.exp(-perMm * (halfChord(96) - radiusMm * cosine - (cosine < 0 ? 2 * halfChord(84) : 0)));
+  });
+}
+
+/** Single Compton scatters in a thin shell, in bands of angle from 37° up, where electron binding no longer counts. */
 export async function comptonScatter(histories) {
   const shell = volumeOf([66, 66, 66], 3, (...point) =>
     Math.abs(Math.hypot(...point) - 90) < 6 ? WATER_PER_CM / 10 : 0,
@@ -103,7 +109,8 @@ export async function comptonScatter(histories) {
     const kept = comptonKeV(cosine) / 140.5;
     return kept ** 2 * (kept + 1 / kept - 1 + cosine ** 2);
   };
-  const integral = (from, to) => sum(range(from + 0.0005, to, 0.001), kleinNishina);
+  const integral = (from, to) =>
+    sum(range(from + 0.0005, to, 0.001), (cosine) => kleinNishina(cosine) * escapeFromShell(cosine));
   const bands = [-1, -0.55, -0.1, 0.35].map((from) => {
     const inside = scattered.filter(({ cosine }) => cosine >= from && cosine < from + 0.45);
     return {

@@ -87,6 +87,25 @@ describe("variance reduction", () => {
     }
   });
 
+  it("stays unbiased when it draws the rare hard lines of I-123 more often", async () => {
+    const camera = { collimator: { holeLengthMm: 24, holeDiameterMm: 1.5, septalThicknessMm: 0.2 } };
+    const options = {
+      ...chest,
+      camera,
+      radionuclide: "I-123",
+      photopeakKeV: 159,
+      windows: [[[143, 700]]],
+      geometry: orbit(1, 120, 48, 8),
+    };
+    const run = async (more) => {
+      const [{ primary, scatter }] = await transportPhotons(CHEST.decays, { ...options, ...more });
+      return sum(primary) + sum(scatter);
+    };
+    const [histories, expected] = [2_000_000, await run()];
+    const countsPerEvent = (0.864 * sum(CHEST.decays.data)) / histories;
+    expectWithin((await run({ histories, isAnalogue: true })) / expected, 3.5 * Math.sqrt(countsPerEvent / expected));
+  });
+
   it("gives the same result on one thread and on three, and another with another seed", async () => {
     const run = async (options) => (await transportPhotons(CHEST.decays, { ...chest, ...options }))[0].scatter;
     const [one, three, reseeded] = [await run({ threads: 1 }), await run({ threads: 3 }), await run({ seed: 2 })];

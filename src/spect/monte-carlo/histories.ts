@@ -49,19 +49,10 @@ export async function planBatches(
   { histories, groups, seed }: BatchOptions,
 ): Promise<Batches> {
   let stores = [createStore(workspace, 0), createStore(workspace, 0)];
-  const record = async (tasks: number, historiesPerTask: number, firstStream: number): Promise<number[]> => {
+  const record = async (tasks: number, historiesPerTask: number, batch: number): Promise<number[]> => {
     const [collisions, escapes] = stores.map((store) => store.record.fill(0, PAGES_CLAIMED, PAGES_CLAIMED + 1));
     const run = historyRun(workspace, scene, source, seed, historiesPerTask);
-    await workspace.run(
-      "recordHistories",
-      tasks,
-      run,
-      tasks,
-      firstStream,
-      collisions,
-      escapes,
-      Number(scene.head.hasTail),
-    );
+    await workspace.run("recordHistories", tasks, run, tasks, batch, collisions, escapes, Number(scene.head.hasTail));
     return stores.map((store) => store.record[PAGES_CLAIMED]);
   };
   const pilotPages = await record(PILOT.tasks, PILOT.historiesPerTask, 0);
@@ -77,7 +68,7 @@ export async function planBatches(
     async trace(batch) {
       do {
         if (isTooSmall()) stores = pagesNeeded.map((pages) => createStore(workspace, Math.ceil(SPARE * pages)));
-        pagesNeeded = await record(tasks, historiesPerTask, batch * tasks);
+        pagesNeeded = await record(tasks, historiesPerTask, batch);
       } while (isTooSmall());
       return { histories: tasks * historiesPerTask, collisions: stores[0], escapes: stores[1] };
     },
