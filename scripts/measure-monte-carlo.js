@@ -135,7 +135,6 @@ async function radionuclides() {
     ["Lu-177", 208.4, "ge-megp"],
     ["Lu-177", 113, "siemens-melp"],
     ["In-111", 171.3, "siemens-melp"],
-    ["I-123", 159, "siemens-melp"],
     ["I-123", 159, "siemens-lehr"],
     ["I-131", 364.5, "ge-hegp"],
   ]) {
