@@ -69,6 +69,9 @@ export async function analyseCohort(
     try {
       job = await study.plan(options);
       const absence = await store.absence(job);
+      if (!absence && isDryRun && !(await store.isRequested(options))) {
+        return { status: "due", notes: ["It was last asked for with other options."] };
+      }
       if (!absence) return { status: "current", notes: [] };
       if (isDryRun) return { status: "due", notes: [absence.reason] };
       staging = await store.openStaging();

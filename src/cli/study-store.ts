@@ -2,6 +2,7 @@
 import { renameSync, rmSync } from "node:fs";
 import { mkdir, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type CohortOptions, type CohortStudy, mapPaths, type StudyJob } from "../cohort/cohort.ts";
 import type { Absence, CurrentResult } from "../cohort/group.ts";
 import { InputError } from "../core/errors.ts";
@@ -50,6 +51,10 @@ export class StudyStore {
     return (
       request && { ...request, options: mapPaths(request.options, (path) => absolutePath(resolve(this.out, path))) }
     );
+  }
+
+  async isRequested(options: CohortOptions): Promise<boolean> {
+    return isDeepStrictEqual((await this.readRequest())?.options, JSON.parse(JSON.stringify(options)));
   }
 
   async writeRequest(options: CohortOptions, failure?: string): Promise<void> {

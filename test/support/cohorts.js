@@ -53,6 +53,6 @@ export async function writeBidsDataset(folder, scans) {
 export async function writeSpectStudies(folder, names) {
   for (const [index, name] of names.entries()) {
     const study = await simulateSmallTorso(SPHERES, { views: 30, refinement: 1, seed: index + 1 });
-    writeFiles(join(folder, name), await simulatedSpectFiles(study));
+    writeFiles(join(folder, name), await simulatedSpectFiles(study, index + 1));
   }
 }
