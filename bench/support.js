@@ -3,9 +3,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { sum } from "d3-array";
 
-const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
-const REPORT_PEAK = `data:text/javascript,process.on("exit",()=>console.error("peakKb",process.resourceUsage().maxRSS))`;
+export const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const REPORT_PEAK =
+  "data:text/javascript,process.on('exit',()=>console.error('peakKb',process.resourceUsage().maxRSS))";
 
 /** Benchmarks run on two threads, as the peers do. */
 export const THREADS = 2;
@@ -14,11 +16,14 @@ export const THREADS = 2;
 export function timeCommand(words, repeats = 3) {
   const runs = Array.from({ length: repeats }, () => {
     const start = performance.now();
-    const run = spawnSync(process.execPath, ["--import", REPORT_PEAK, COMMAND, ...words.map(String)], {
+    const run = spawnSync(process.execPath, [COMMAND, ...words.map(String)], {
+      env: { ...process.env, NODE_OPTIONS: `--import=${REPORT_PEAK}` },
       encoding: "utf8",
     });
     if (run.status !== 0) throw new Error(`unspill ${words.join(" ")} failed:\n${run.stderr}`);
-    return { seconds: (performance.now() - start) / 1000, peakMb: Number(/peakKb (\d+)/.exec(run.stderr)[1]) / 1024 };
+    // A cohort has two processes.
+    const peakKb = sum(run.stderr.matchAll(/peakKb (\d+)/g), ([, peak]) => peak);
+    return { seconds: (performance.now() - start) / 1000, peakMb: peakKb / 1024 };
   });
   const seconds = runs.map((run) => run.seconds).sort((a, b) => a - b)[Math.floor(repeats / 2)];
   return { seconds, peakMb: Math.max(...runs.map((run) => run.peakMb)) };

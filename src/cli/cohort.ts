@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { Cohort, CohortOptions } from "../cohort/cohort.ts";
+import { isPattern } from "../cohort/file-tree.ts";
 import { statusCounts } from "../cohort/group-report.ts";
 import { InputError } from "../core/errors.ts";
 import { encodeTsv } from "../formats/results-files.ts";
@@ -14,8 +15,22 @@ function printOutcome({ name, status, notes }: StudyOutcome): void {
   else printWarnings(notes.map((note) => `${name}: ${note}`));
 }
 
+/** Options that describe one patient. */
+function sharedFacts({ studies }: Cohort, { glucose, blood, weightKg, injectedMbq }: CohortOptions): string[] {
+  if (studies.every(({ subject }) => subject === studies[0].subject)) return [];
+  const facts = {
+    glucose,
+    blood: blood?.find((path) => !isPattern(path)),
+    "weight-kg": weightKg,
+    "injected-mbq": injectedMbq,
+  };
+  return Object.entries(facts).flatMap(([name, value]) =>
+    value === undefined ? [] : `Every subject gets the same --${name}.`,
+  );
+}
+
 async function runParticipants(cohort: Cohort, out: string, options: CohortOptions): Promise<void> {
-  printWarnings(cohort.warnings);
+  printWarnings([...cohort.warnings, ...sharedFacts(cohort, options)]);
   const outcomes = await analyseCohort(cohort, out, options, { onProgress: showProgress, onStudy: printOutcome });
   const count = (wanted: StudyOutcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
   printLine(`${count("done")} analysed, ${count("current")} already current, ${count("failed")} failed.`);

@@ -15,9 +15,6 @@ export interface StudySummary {
   outcomeLabel: string;
   /** By region. Absent for lesions, which have nothing in common between patients. */
   outcomes?: Map<string, number>;
-  /** Figures of merit for the report, by heading. */
-  checks: Record<string, string>;
-  glucose?: number;
 }
 
 export type Doubt = [study: StudySummary, doubt: string];

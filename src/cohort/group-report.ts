@@ -7,6 +7,7 @@ import { type Content, html, type Markup } from "../report/html.ts";
 import { figure, reportPage, table } from "../report/page.ts";
 import { peerGroups, relativeLevels, type StudySummary } from "./doubts.ts";
 import { type Group, type GroupEntry, type GroupResults, STATUSES } from "./group.ts";
+import { CHECK_HEADINGS, type Checks } from "./summaries.ts";
 
 const LESION_COLUMNS = {
   volumeMl: "Volume (mL)",
@@ -18,6 +19,8 @@ const LESION_COLUMNS = {
 };
 
 const headingsOf = (records: object[]): string[] => [...new Set(records.flatMap(Object.keys))];
+const checksOf = (studies: GroupEntry[]): (keyof Checks)[] =>
+  headingsOf(studies.map(({ checks }) => checks)) as (keyof Checks)[];
 
 /** Such as "1 failed, 11 ok". */
 export function statusCounts({ studies }: GroupResults): string {
@@ -31,15 +34,17 @@ export function statusCounts({ studies }: GroupResults): string {
 function groupTable({ studies }: GroupResults): string {
   const keys = headingsOf(studies.map((study) => study.keys));
   const values = headingsOf(studies.flatMap(({ rows }) => rows));
+  const checks = checksOf(studies);
   const rows = studies.flatMap((study) =>
     (study.rows.length > 0 ? study.rows : [{}]).map((row): Cell[] => [
       ...keys.map((key) => study.keys[key]),
       study.status,
       ...values.map((heading) => row[heading]),
+      ...checks.map((check) => study.checks[check]),
       study.notes.join(" ").replace(/\s+/g, " ") || undefined,
     ]),
   );
-  return encodeTsv([...keys, "status", ...values, "notes"], rows);
+  return encodeTsv([...keys, "status", ...values, ...checks, "notes"], rows);
 }
 
 function link({ name, report }: GroupEntry): Content {
@@ -53,14 +58,14 @@ function attention({ studies }: GroupResults): Content {
   return listed.length > 0 && html`<h2>Look at these first</h2><ol>${listed.map(item)}</ol>`;
 }
 
-function studyTable({ results, summaries }: Group): Markup {
-  const headings = headingsOf([...summaries.values()].map(({ checks }) => checks));
-  const rows = results.studies.map((study, row) => [
+function studyTable({ studies }: GroupResults): Markup {
+  const checks = checksOf(studies);
+  const rows = studies.map((study, row) => [
     html`${row + 1}. ${link(study)}`,
     study.status,
-    ...headings.map((heading) => summaries.get(study)?.checks[heading] ?? "–"),
+    ...checks.map((check) => study.checks[check]?.toFixed(1) ?? "–"),
   ]);
-  return html`<h2>Studies</h2>${table(["Study", "Status", ...headings], rows)}`;
+  return html`<h2>Studies</h2>${table(["Study", "Status", ...checks.map((check) => CHECK_HEADINGS[check])], rows)}`;
 }
 
 function lesionTable({ studies }: GroupResults): Markup {
@@ -114,7 +119,7 @@ export function groupFiles(gathered: Group): OutputFiles {
   const body = [
     html`<p>${statusCounts(results)}. results.tsv has every value.</p>`,
     attention(results),
-    studyTable(gathered),
+    studyTable(results),
     isPet ? peerGroups([...summaries.values()]).map((peers) => regionSection(peers, gathered)) : lesionTable(results),
   ];
   return {

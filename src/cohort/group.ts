@@ -3,7 +3,7 @@ import { type ResultsHeader, resultsHeader } from "../core/results.ts";
 import { type Cell, decodeTsv } from "../formats/results-files.ts";
 import type { Cohort, CohortStudy } from "./cohort.ts";
 import { groupDoubts, type StudySummary } from "./doubts.ts";
-import { summarise } from "./summaries.ts";
+import { type Checks, summarise } from "./summaries.ts";
 
 /** In the order of the group table. Only the last two have values. */
 export const STATUSES = ["failed", "outdated", "missing", "doubtful", "ok"] as const;
@@ -26,6 +26,7 @@ export interface GroupEntry extends Pick<CohortStudy, "name" | "keys"> {
   notes: string[];
   /** Relative to the output folder. */
   report?: string;
+  checks: Checks;
   /** Those of its own results.tsv: one for each region or lesion. */
   rows: Record<string, Cell>[];
 }
@@ -42,12 +43,12 @@ export interface Group {
   summaries: Map<GroupEntry, StudySummary>;
 }
 
-function groupWarnings(entries: GroupEntry[], summaries: StudySummary[]): string[] {
-  const absent = entries.length - summaries.length;
-  const glucose = summaries.filter((study) => study.glucose !== undefined);
+function groupWarnings(entries: GroupEntry[]): string[] {
+  const absent = entries.filter(({ report }) => !report).length;
+  const measured = entries.filter(({ checks }) => checks.glucoseMmolPerL !== undefined);
   const isGlucoseShared =
-    glucose.every((study) => study.glucose === glucose[0].glucose) &&
-    glucose.some(({ subject }) => subject !== glucose[0].subject);
+    new Set(measured.map(({ checks }) => checks.glucoseMmolPerL)).size === 1 &&
+    new Set(measured.map(({ keys }) => keys.participant_id)).size > 1;
   return [
     absent > 0 && `${absent} of ${entries.length} studies have no current result, and so no values here.`,
     isGlucoseShared && "Every scan has the same glucose. CMRglc is in proportion to it, and needs each scan's own.",
@@ -65,21 +66,23 @@ export async function gatherGroup(
     const { name, subject, keys, folder } = study;
     const found = await read(study);
     if ("status" in found) {
-      entries.push({ name, keys, status: found.status, notes: [found.reason], rows: [] });
+      entries.push({ name, keys, status: found.status, notes: [found.reason], checks: {}, rows: [] });
       continue;
     }
     const results = JSON.parse(found.json);
     const report = `${folder}/${study.outputName("report.html")}`;
+    const { checks, ...summary } = summarise(results);
     const entry: GroupEntry = {
       name,
       keys,
       status: "ok",
       notes: results.warnings,
       report,
+      checks,
       rows: decodeTsv(found.tsv, ["name"]),
     };
     entries.push(entry);
-    summaries.set(entry, { name, subject, inputs: results.provenance.inputs, ...summarise(results) });
+    summaries.set(entry, { name, subject, inputs: results.provenance.inputs, ...summary });
   }
 
   const ownCounts = new Map(entries.map((entry) => [entry, entry.notes.length]));
@@ -94,6 +97,6 @@ export async function gatherGroup(
     ({ notes }) => -notes.length,
     (entry) => -Number(ownCounts.get(entry)),
   );
-  const warnings = [...groupWarnings(entries, [...summaries.values()]), ...cohort.warnings];
+  const warnings = [...groupWarnings(entries), ...cohort.warnings];
   return { results: { ...resultsHeader({ modality: cohort.modality }, warnings), studies }, summaries };
 }

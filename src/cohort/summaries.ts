@@ -1,4 +1,3 @@
-import { formatNumber } from "../core/format-number.ts";
 import { ESTIMATE_LABELS } from "../pet/kinetics/estimates.ts";
 import { outcomeOf } from "../pet/kinetics/fit-regions.ts";
 import type { PetResults } from "../pet/results.ts";
@@ -6,7 +5,19 @@ import { isFdg } from "../pet/settings.ts";
 import type { SpectResults } from "../spect/results.ts";
 import type { StudySummary } from "./doubts.ts";
 
-type Summary = Omit<StudySummary, "name" | "subject" | "inputs">;
+export const CHECK_HEADINGS = {
+  carotidVolumeMl: "Carotids (mL)",
+  inputErrorPercent: "Input error (%)",
+  motionMm: "Motion (mm)",
+  glucoseMmolPerL: "Glucose (mmol/L)",
+  largestShiftMm: "Largest lesion shift (mm)",
+  attenuationShiftMm: "CT shift (mm)",
+};
+
+/** Figures by which to judge a study as a whole. */
+export type Checks = Partial<Record<keyof typeof CHECK_HEADINGS, number>>;
+
+type Summary = Omit<StudySummary, "name" | "subject" | "inputs"> & { checks: Checks };
 
 const asText = (values: Record<string, unknown>): Record<string, string> =>
   Object.fromEntries(
@@ -33,12 +44,11 @@ function petSummary({ provenance: { settings }, regions, input, carotids, motion
       regions.flatMap(({ name, [outcome]: value }) => (Number.isFinite(value) ? [[name, value as number]] : [])),
     ),
     checks: {
-      "Carotids (mL)": formatNumber(carotids.volumeMl, 2),
-      "Input error (%)": formatNumber(input.kiError && 100 * input.kiError, 2),
-      "Motion (mm)": motion.largestMm.toFixed(1),
-      "Glucose (mmol/L)": formatNumber(settings.glucoseMmolPerL),
+      carotidVolumeMl: carotids.volumeMl,
+      inputErrorPercent: input.kiError && 100 * input.kiError,
+      motionMm: motion.largestMm,
+      glucoseMmolPerL: settings.glucoseMmolPerL,
     },
-    glucose: settings.glucoseMmolPerL,
   };
 }
 
@@ -57,9 +67,8 @@ function spectSummary({ provenance: { settings }, unit, lesions, attenuationShif
     }),
     outcomeLabel: `Concentration (${unit})`,
     checks: {
-      Lesions: `${lesions.length}`,
-      "Largest shift (mm)": Math.max(...lesions.map(({ shiftMm }) => Math.hypot(...shiftMm))).toFixed(1),
-      "CT shift (mm)": Math.hypot(...attenuationShiftMm).toFixed(1),
+      largestShiftMm: Math.max(...lesions.map(({ shiftMm }) => Math.hypot(...shiftMm))),
+      attenuationShiftMm: Math.hypot(...attenuationShiftMm),
     },
   };
 }

@@ -14,8 +14,8 @@ export function findChromium() {
     .find((path) => existsSync(path));
 }
 
-export async function startServer() {
-  const child = spawn(process.execPath, [COMMAND, "workbench", "--port", "0"], {
+export async function startServer(command = COMMAND) {
+  const child = spawn(process.execPath, [command, "workbench", "--port", "0"], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const [line] = await once(child.stdout, "data");
