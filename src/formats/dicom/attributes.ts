@@ -24,12 +24,14 @@ export class Attributes {
   readonly #dataSet: DataSet;
   readonly #decoder: TextDecoder;
 
+  /** @internal The parser's types need Node's, so they stay out of the published ones. */
   constructor(fileName: string, dataSet: DataSet, decoder: TextDecoder) {
     this.fileName = fileName;
     this.#dataSet = dataSet;
     this.#decoder = decoder;
   }
 
+  /** @internal */
   element(keyword: Keyword): Element | undefined {
     const element = this.#dataSet.elements[PARSER_TAGS[keyword]];
     return element?.length > 0 ? element : undefined;
