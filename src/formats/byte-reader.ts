@@ -83,17 +83,28 @@ export async function gzip(bytes: Bytes): Promise<Bytes> {
   return new Uint8Array(await new Response(compressed).arrayBuffer());
 }
 
+/** Not every browser can iterate over a stream. */
+async function* chunksOf(stream: ReadableStream<Bytes>): AsyncGenerator<Bytes> {
+  const reader = stream.getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+}
+
 /** Compresses as it is read, so that a long scan is never held whole. */
-export function gzipChunks(chunks: AsyncIterator<Bytes>): AsyncIterable<Bytes> {
-  const pull = async (controller: ReadableStreamDefaultController<Bytes>): Promise<void> => {
-    const { done, value } = await chunks.next();
-    if (done) controller.close();
-    else controller.enqueue(value);
-  };
+export async function* gzipChunks(chunks: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
   const { readable, writable } = new CompressionStream("gzip");
-  // Node's compressor accepts any number of chunks ahead of its work, so they are handed over one at a time.
-  new ReadableStream({ pull }, { highWaterMark: 0 }).pipeTo(writable).catch(() => {});
-  return readable;
+  const writer = writable.getWriter();
+  // Node's compressor queues any number of chunks that are piped to it, so each is awaited.
+  const feed = async (): Promise<void> => {
+    for await (const chunk of chunks) await writer.write(chunk);
+    await writer.close();
+  };
+  // A failure reaches the reader through the stream.
+  feed().catch((error) => writer.abort(error).catch(() => {}));
+  yield* chunksOf(readable);
 }
 
 /** All of a decompressing stream whose length no header states. */
@@ -101,7 +112,7 @@ export async function readAtMost(name: string, stream: ReadableStream<Bytes>, mo
   const parts = [];
   let size = 0;
   try {
-    for await (const part of stream) {
+    for await (const part of chunksOf(stream)) {
       size += part.length;
       if (size > mostBytes) break;
       parts.push(part);
