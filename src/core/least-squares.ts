@@ -28,6 +28,7 @@ export interface LeastSquaresFit {
 
 const FIRST_DAMPING = 1e-3;
 const MOST_DAMPING = 1e12;
+const LONG_COLUMN = 1000;
 
 const lowerOf = ({ lower }: LeastSquaresProblem, index: number): number => lower?.[index] ?? Number.NEGATIVE_INFINITY;
 const upperOf = ({ upper }: LeastSquaresProblem, index: number): number => upper?.[index] ?? Number.POSITIVE_INFINITY;
@@ -49,8 +50,22 @@ function jacobianAt(problem: LeastSquaresProblem, parameters: number[], residual
   });
 }
 
+/** Skips a column's zeros: in a fit to an image, most parameters reach only a few of the voxels. */
+function sparseDot(column: number[]): (other: number[]) => number {
+  const rows: number[] = [];
+  for (let row = 0; row < column.length; row++) if (column[row] !== 0) rows.push(row);
+  return (other) => {
+    let total = 0;
+    for (let index = 0; index < rows.length; index++) total += column[rows[index]] * other[rows[index]];
+    return total;
+  };
+}
+
 function normalMatrix(columns: number[][]): number[][] {
-  const matrix = columns.map((column, i) => columns.map((other, j) => (j <= i ? dot(column, other) : 0)));
+  const matrix = columns.map((column, i) => {
+    const times = column.length > LONG_COLUMN ? sparseDot(column) : (other: number[]): number => dot(column, other);
+    return columns.map((other, j) => (j <= i ? times(other) : 0));
+  });
   for (let i = 0; i < matrix.length; i++) for (let j = 0; j < i; j++) matrix[j][i] = matrix[i][j];
   return matrix;
 }

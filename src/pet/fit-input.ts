@@ -3,12 +3,7 @@
 import { least, mean, range, sum } from "d3-array";
 import { type Curve, interpolate } from "../core/curve.ts";
 import { type FrameTimes, frameMiddleSeconds } from "../core/dynamic-scan.ts";
-import {
-  fitCovariance,
-  fitLeastSquares,
-  type LeastSquaresFit,
-  type LeastSquaresProblem,
-} from "../core/least-squares.ts";
+import { fitCovariance, fitLeastSquares, type LeastSquaresProblem } from "../core/least-squares.ts";
 import { choleskySolver, dot } from "../core/small-matrix.ts";
 import type { Stretch, VesselReadings } from "./carotids/stretches.ts";
 import { inputModel } from "./input-model.ts";
@@ -37,6 +32,9 @@ const LEAST_MISFIT = 0.015;
 /** Veins hold the same blood as arteries from this long after the peak. */
 const VEINS_FROM_SECONDS = 150;
 const SLACKS = [1, 3, 9];
+const SLACK_COST = 12;
+const TRIAL = { mostIterations: 8, tolerance: 2e-3 };
+const FINAL = { mostIterations: 40, tolerance: 1e-4 };
 const STEP = 1e-5;
 
 /** Weighted residuals of a stretch, once its own gain and spills are fitted within what is expected of them. */
@@ -109,17 +107,15 @@ export function fitInput(
     lower: [-4, ...model.lower],
     upper: [4, ...model.upper],
   });
-  const options = { mostIterations: 40, tolerance: 1e-5 };
   let problem = problemWith(SLACKS[0]);
-  let fit = least(
-    model.starts.map((start) => fitLeastSquares(problem, [0, ...start], options)),
-    (each) => each.sumOfSquares,
-  ) as LeastSquaresFit;
+  const trials = model.starts.map((start) => fitLeastSquares(problem, [0, ...start], TRIAL));
+  let fit = fitLeastSquares(problem, (least(trials, (trial) => trial.sumOfSquares) ?? trials[0]).parameters, FINAL);
   // A looser correction must pay for itself, by about what its extra freedom would gain on noise alone.
   for (const slack of SLACKS.slice(1)) {
-    const looser = fitLeastSquares(problemWith(slack), fit.parameters, options);
-    if (fit.sumOfSquares - looser.sumOfSquares < 12) break;
-    [problem, fit] = [problemWith(slack), looser];
+    const looser = fitLeastSquares(problemWith(slack), fit.parameters, TRIAL);
+    if (fit.sumOfSquares - looser.sumOfSquares < SLACK_COST) break;
+    problem = problemWith(slack);
+    fit = fitLeastSquares(problem, looser.parameters, FINAL);
   }
 
   const [logGain, ...own] = fit.parameters;

@@ -35,6 +35,7 @@ const DIAMETER_MM = { least: 2, leastUsual: 3, mostUsual: 9.5, most: 13 };
 const NOTED_DIAMETER_ERROR_MM = 1.5;
 const NOTED_FWHM_ERROR_MM = 1.5;
 const KI_ERROR = { doubtful: 0.05, refused: 0.25, refusedWithoutSamples: 0.5 };
+const DOUBTFUL_PEAK_ERROR = 0.1;
 const DOUBTFUL_IMAGE_MISFIT = 2;
 
 const widened = (tubes: Tube[], gain: number): Tube[] =>
@@ -103,6 +104,12 @@ export async function correctByModel(
     return [relativeKi(wholeBlood, means, scene, settings.tStarMinutes), ...means];
   });
   warnings.push(...checkKiError(kiError, hasSamples, scene), ...checkResolution(shape.fwhmMm, settings));
+  if (hasSamples && fit.gainError > DOUBTFUL_PEAK_ERROR) {
+    warnings.push(
+      `The samples fix the input's peak only to ±${percent(fit.gainError)}, as blood differs little from the tissue around it ` +
+        "at their times. Rate constants suffer more than Ki. A sample soon after 10 min helps most.",
+    );
+  }
   if (fit.imageMisfit > DOUBTFUL_IMAGE_MISFIT) {
     warnings.push(
       "The fitted input follows the carotids poorly. Compare it with the readings in the report, and check for motion.",

@@ -113,7 +113,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
       arterial: arterial.input && compareWithArterial(described.frameMeans, arterial.input, scan),
       bolus: { startSeconds: bolus.frameStartSeconds[0], endSeconds: frameEndSeconds(bolus)[bolus.frames.length - 1] },
       carotids: {
-        ...describeCarotids(corrected, vessels.headCentreMm[0]),
+        ...describeCarotids(corrected, vessels.headCentreMm[0], settings.lowerBoundMm),
         leadSeconds: timing.leadSeconds,
         tissueFrameMeans: tissue,
       },

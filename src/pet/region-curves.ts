@@ -1,10 +1,11 @@
 import type { Volume, VoxelArray } from "../core/grid.ts";
 import type { WeightedVoxels } from "../core/resample.ts";
 import type { FrameSource } from "./frame-source.ts";
-import { indicesWhere } from "./segmentation/foreground.ts";
 
 export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
-  const voxels = indicesWhere(data.length, (voxel) => data[voxel] > 0);
+  const found = [];
+  for (let voxel = 0; voxel < data.length; voxel++) if (data[voxel] > 0) found.push(voxel);
+  const voxels = Int32Array.from(found);
   return { voxels, weights: new Float32Array(voxels.length).fill(1) };
 }
 

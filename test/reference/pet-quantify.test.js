@@ -13,9 +13,9 @@ const open = (...path) => new Inputs().open(join(...path), "reference");
 const out = scratchFolder();
 
 describe.each([
-  ["head-5mm", 0.34],
-  ["head-8mm", 0.72],
-])("%s", async (name, papersQ) => {
+  ["head-5mm", 0.34, 0.75],
+  ["head-8mm", 0.72, 0.85],
+])("%s", async (name, papersQ, tubesQ) => {
   const folder = join(REFERENCE, "pet", name);
   const truth = readJson(folder, "truth/truth.json");
   const scan = await inMemory(await openDynamicPet(await open(folder, "pet.nii.gz")));
@@ -48,15 +48,38 @@ describe.each([
     expect(overlap(await readVolume(await open(out, name, "carotids.nii.gz")), carotids)).toBeGreaterThan(papersQ);
   });
 
-  test("so it does tilted, in another axis order, and with 20 s frames that start before the injection", async () => {
+  test("the defaults outline the carotids, and give CMRglc within 3% and the peak within 10%", async () => {
+    const { results, carotids: found } = await quantifyPet(scan, options);
+    expect(overlap(found, carotids)).toBeGreaterThan(tubesQ);
+    expectCmrglc(results.regions, 0.03);
+    expect(Math.abs(Math.max(...results.input.frameMeans) / Math.max(...truth.plasmaFrameMeans) - 1)).toBeLessThan(0.1);
+    for (const { diameterMm } of results.carotids.sides) expect(diameterMm).toBeCloseTo(truth.carotidDiameterMm, 0);
+    expect(results.warnings).toEqual([]);
+  });
+
+  test("one sample, at 30 min, gives CMRglc within 5%", async () => {
+    const wholeBlood = { timesSeconds: [1800], values: [options.blood.wholeBlood.values[1]] };
+    const { results } = await quantifyPet(scan, { ...options, blood: { unit: "Bq/mL", wholeBlood }, plasmaRatio: 1 });
+    expectCmrglc(results.regions, 0.05);
+  });
+
+  test("no blood, with an angiogram's mask and the resolution, gives CMRglc within 8%", async () => {
+    const vesselMask = await readVolume(await open(folder, "truth/angiogram-mask.nii.gz"));
+    const { transaxial, axial } = truth.imageFwhmMm;
+    const fwhmMm = [transaxial, transaxial, axial];
+    const { results } = await quantifyPet(scan, { ...options, blood: undefined, vesselMask, fwhmMm, plasmaRatio: 1 });
+    expectCmrglc(results.regions, 0.08);
+  });
+
+  test("the defaults work tilted, in another axis order, and with 20 s frames that start before the injection", async () => {
     const change = (volume) =>
       tilted(sampleNearest(volume, permutedGrid(volume, [2, 0, 1])), [20, -10, 15], [40, -200, 900]);
     const groups = [[0], [0], [0, 1], [2, 3], [4, 5], ...[...scan.stored.keys()].slice(6).map((frame) => [frame])];
     const regrouped = regroupFrames(mapFrames(scan, change), groups);
     const early = scanWith(regrouped, { frameStartSeconds: [-20, -10, ...regrouped.frameStartSeconds.slice(2)] });
     const found = await quantifyPet(early, { ...options, labels: change(labels) });
-    expectCmrglc(found.results.regions, 0.06);
-    expect(overlap(found.carotids, change(carotids))).toBeGreaterThan(papersQ);
+    expectCmrglc(found.results.regions, 0.03);
+    expect(overlap(found.carotids, change(carotids))).toBeGreaterThan(0.9 * tubesQ);
   });
 
   test("an angiogram's mask gives CMRglc within 6%, and the arterial curve within 1%", async () => {

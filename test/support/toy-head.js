@@ -1,6 +1,6 @@
 // A head of an ellipsoid and straight tubes, blurred and with Gaussian noise. It shares nothing with the simulator.
 import { randomNormal } from "d3-random";
-import { interpolate } from "../../dist/core/curve.js";
+import { interpolate, mapCurve } from "../../dist/core/curve.js";
 import { emptyVolume, voxelCentreMm } from "../../dist/core/grid.js";
 import { seededRandom } from "../../dist/core/random.js";
 import { centredGrid, smoothVolume } from "../../dist/index.js";
@@ -35,11 +35,15 @@ export const VEINS = volumeOf((...point) => inJugular(...point) || inSinus(...po
 /** Two halves of the brain, far enough inside it for blur not to matter. */
 export const LABELS = volumeOf((x, y, z) => (inEllipsoid(x, y, z, 0.6) ? 1 + (x > 0) : 0));
 
-export async function toyHead({ carotids = CAROTIDS, veins = VEINS, veinDelaySeconds = 6, delaySeconds = 0 } = {}) {
+export async function toyHead(options = {}) {
+  const { carotids = CAROTIDS, veins = VEINS, veinDelaySeconds = 6, delaySeconds = 0, input = INPUT } = options;
+  const wholeBlood = mapCurve(input, (value) => value / 1.1);
   const blood = (delay) =>
-    tissueCurve({ k1: 0, k2: 1 }, { plasma: WHOLE_BLOOD }, FRAMES, { vb: 1, delaySeconds: delay });
+    tissueCurve({ k1: 0, k2: 1 }, { plasma: wholeBlood }, FRAMES, { vb: 1, delaySeconds: delay, sampling: "mean" });
   const tissue = (rates) =>
-    tissueCurve(rates, { plasma: INPUT }, FRAMES, { delaySeconds, vb: 0.02 }).map((value) => value / 0.98);
+    tissueCurve(rates, { plasma: input }, FRAMES, { delaySeconds, vb: 0.02, sampling: "mean" }).map(
+      (value) => value / 0.98,
+    );
   const brain = volumeOf((x, y, z) => inEllipsoid(x, y, z, 1));
   const neck = volumeOf((x, y, z) => z < 18 && Math.hypot(x / 56, y / 62) < 1 && !inEllipsoid(x, y, z, 1));
   const withoutVessels = ({ data }) => ({

@@ -1,21 +1,12 @@
 import { max, quantile } from "d3-array";
-import {
-  emptyVolume,
-  type Grid,
-  type Vec3,
-  type Volume,
-  vec3,
-  voxelCentreMm,
-  voxelSizeMm,
-  voxelVolumeMl,
-} from "../../core/grid.ts";
+import { emptyVolume, type Grid, type Vec3, type Volume, vec3, voxelSizeMm, voxelVolumeMl } from "../../core/grid.ts";
 import type { BolusImage } from "../bolus.ts";
 import type { Segmentation } from "../methods.ts";
-import { extractForeground, type Foreground, smoothImage, withFrames } from "../segmentation/foreground.ts";
+import { extractForeground, type Foreground, labelMap, smoothImage, withFrames } from "../segmentation/foreground.ts";
 import { segmentKmeans } from "../segmentation/kmeans.ts";
 import { segmentLma } from "../segmentation/lma.ts";
 import { segmentSca } from "../segmentation/sca.ts";
-import { cropToHead, headCentreMm, isInCarotidZone } from "./head.ts";
+import { carotidZone, cropToHead, headCentreMm } from "./head.ts";
 import { calmEndSlices } from "./noise.ts";
 import { findPieces, outlinePieces, type Piece, wallLevel } from "./outline.ts";
 import { traceCarotids } from "./trace.ts";
@@ -28,9 +19,21 @@ export type Mask = Volume<Uint8Array>;
 /** Enough regions to keep each stretch of vessel apart from its neighbours. */
 const LMA_REGION_COUNT = 400;
 
+/** Small enough that most blocks hold an artery or a vein, and not both. */
+const BLOCK_MM = 8;
+
+/** The tracer needs regions only for the curves of arterial and venous blood, and plain blocks give those. */
+function cutIntoBlocks(foreground: Foreground): Volume<Int32Array> {
+  const [nx, ny] = foreground.shape;
+  const [bx, by, bz] = voxelSizeMm(foreground).map((sizeMm) => Math.ceil(BLOCK_MM / sizeMm));
+  const blockOf = (voxel: number): number =>
+    Math.floor((voxel % nx) / bx) +
+    nx * (Math.floor((Math.floor(voxel / nx) % ny) / by) + ny * Math.floor(voxel / (nx * ny * bz)));
+  return labelMap(foreground, foreground.voxels.map(blockOf));
+}
+
 const SEGMENTATIONS: Record<Segmentation, (foreground: Foreground) => Volume<Int32Array>> = {
-  // The tracer needs the regions only for the curves of arterial and venous blood, so the quickest will do.
-  vessel: (foreground) => segmentKmeans(foreground, { restarts: 3 }),
+  vessel: cutIntoBlocks,
   lma: (foreground) => segmentLma(foreground).labels(LMA_REGION_COUNT),
   sca: segmentSca,
   kmeans: segmentKmeans,
@@ -67,6 +70,7 @@ const LEAST_FRAGMENT_RIDGE = 0.8;
 /** The brightest vessel's level is that of its brightest part of this size. */
 const BRIGHTEST_ML = 0.3;
 const FIRST_RADIUS_MM = 2.6;
+const FIRST_RADIUS_VOXELS = 1.15;
 
 function significantPieces(
   foreground: Foreground,
@@ -89,7 +93,7 @@ function significantPieces(
  * each. The masks lie on `grid`.
  */
 export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVesselsOptions): Promise<Vessels> {
-  const { fwhmMm, lowerBoundMm = Number.NEGATIVE_INFINITY, threads } = options;
+  const { fwhmMm, lowerBoundMm, threads } = options;
   const head = cropToHead(bolus);
   calmEndSlices(head);
   const smooth = await extractForeground(head, { fwhmMm, threads });
@@ -110,16 +114,18 @@ export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVe
   );
   // Noise inside a bright vein can pass for a faint artery, but not on the smoother frames.
   const broad = unmixBlood(smooth, curves);
+  const isInZone = carotidZone(sharp, centreMm, lowerBoundMm);
   const isCarotidPlace = (place: number): boolean => {
     if (broad.venous.shares[place] * veinPeak > broad.arterial.shares[place] * arteryPeak) return false;
-    const pointMm = voxelCentreMm(sharp, sharp.voxels[place]);
-    return pointMm[2] >= lowerBoundMm && isInCarotidZone(pointMm, centreMm);
+    return isInZone(sharp.voxels[place]);
   };
   const veins = significantPieces(sharp, venous.shares, venous.noise, LEAST_PIECE_SHARE.vein, () => true);
   const rest = { veins: outlinePieces(sharp, venous.shares, veins, wallLevel(), grid), headCentreMm: centreMm };
   if (options.segmentation === "vessel") {
     const map = emptyVolume(smooth);
-    for (const [place, share] of broad.arterial.shares.entries()) {
+    const { shares } = broad.arterial;
+    for (let place = 0; place < shares.length; place++) {
+      const share = shares[place];
       if (share > 0 && isCarotidPlace(place)) map.data[smooth.voxels[place]] = share;
     }
     const tubes = traceCarotids(map, broad.arterial.noise).map((centreLineMm) => ({
@@ -127,7 +133,7 @@ export async function findVessels(bolus: BolusImage, grid: Grid, options: FindVe
       radiusMm: FIRST_RADIUS_MM,
     }));
     // Until its width is known, a tube is drawn wide enough to fill the voxels that it crosses.
-    const radiusMm = Math.max(FIRST_RADIUS_MM, ...voxelSizeMm(grid));
+    const radiusMm = Math.max(FIRST_RADIUS_MM, FIRST_RADIUS_VOXELS * Math.max(...voxelSizeMm(grid)));
     return {
       ...rest,
       tubes,

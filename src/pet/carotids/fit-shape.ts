@@ -55,7 +55,7 @@ const ASYMMETRY = 0.15;
 /** A mask from another scanner is expected to lie this far from the PET's vessels. */
 const MASK_SHIFT_MM = 1.5;
 const REACH_SIGMAS = 2.6;
-const FIT_OPTIONS = { mostIterations: 8, tolerance: 1e-4 };
+const FIT_OPTIONS = { mostIterations: 6, tolerance: 1e-3 };
 
 function rowsAround(grid: Grid, map: ArterialMap, centresMm: Vec3[], radiusMm: number, sigmaMm: Vec3): FitRows {
   const voxels = voxelsAround(

@@ -1,7 +1,7 @@
 import { max } from "d3-array";
 import { type Grid, subGrid, type Vec3, vec3, voxelCentreMm, voxelSizeMm } from "../../core/grid.ts";
-import { sampleNearest } from "../../core/resample.ts";
 import { type DynamicImage, type Foreground, meanImage } from "../segmentation/foreground.ts";
+import { cutOut } from "./patch.ts";
 
 /** Slices with less than this share of the fullest slice's activity lie outside the head. */
 const OCCUPIED_SHARE = 0.05;
@@ -32,14 +32,14 @@ export function cropToHead<Image extends DynamicImage>(image: Image): Image {
     const last = profile.findLastIndex((total) => total >= least);
     return [Math.max(0, first - margin), Math.min(profile.length, last + 1 + margin)];
   });
-  const grid = subGrid(image, {
+  const box = {
     start: vec3((axis) => ranges[axis][0]),
     shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]),
-  });
+  };
   return {
     ...image,
-    ...grid,
-    frames: image.frames.map((frame) => sampleNearest({ ...image, data: frame }, grid).data),
+    ...subGrid(image, box),
+    frames: image.frames.map((frame) => cutOut(frame, image, box)),
   };
 }
 
@@ -62,8 +62,25 @@ export function headCentreMm(foreground: Foreground): Vec3 {
   );
 }
 
-/** The zone holds the jugular veins too, but leaves out the sagittal and most of the transverse sinuses. */
-export function isInCarotidZone(pointMm: Vec3, centreMm: Vec3): boolean {
-  const { lowMm, highMm } = CAROTID_ZONE;
-  return pointMm.every((value, axis) => value - centreMm[axis] > lowMm[axis] && value - centreMm[axis] < highMm[axis]);
+/** Tests a voxel. The zone holds the jugular veins too, but leaves out the sagittal and most of the transverse sinuses. */
+export function carotidZone(
+  { shape: [nx, ny], affine }: Grid,
+  centreMm: Vec3,
+  lowerBoundMm: number = Number.NEGATIVE_INFINITY,
+): (voxel: number) => boolean {
+  const lowMm = vec3((axis) =>
+    Math.max(centreMm[axis] + CAROTID_ZONE.lowMm[axis], axis === 2 ? lowerBoundMm : Number.NEGATIVE_INFINITY),
+  );
+  const highMm = vec3((axis) => centreMm[axis] + CAROTID_ZONE.highMm[axis]);
+  return (voxel) => {
+    const i = voxel % nx;
+    const j = Math.floor(voxel / nx) % ny;
+    const k = Math.floor(voxel / (nx * ny));
+    for (let axis = 0; axis < 3; axis++) {
+      const row = affine[axis];
+      const atMm = row[0] * i + row[1] * j + row[2] * k + row[3];
+      if (atMm < lowMm[axis] || atMm > highMm[axis]) return false;
+    }
+    return true;
+  };
 }

@@ -1,5 +1,5 @@
 // Takes the patch apart into arterial blood, veins, cortex and noise, by their different courses in time.
-import { quantile, sum } from "d3-array";
+import { sum } from "d3-array";
 import { smoothVolume } from "../../compute/smooth.ts";
 import { type FrameTimes, frameMiddleSeconds } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
@@ -95,8 +95,10 @@ export async function describeScene(
   // Reslicing leaves zeros or NaN, which binning has made zero, where a frame has no data.
   const isSeen = (voxel: number): boolean => frames[frames.length - 1][voxel] !== 0;
   const tissue = indicesWhere(late.length, (voxel) => !nearVessel[voxel] && isSeen(voxel));
-  const levels = Float32Array.from(tissue, (voxel) => late[voxel]).sort();
-  const [softLevel, cortexLevel] = [SOFT_QUANTILE, CORTEX_QUANTILE].map((share) => quantile(levels, share) ?? 0);
+  const levels = new Float32Array(tissue.length).map((_, member) => late[tissue[member]]).sort();
+  const [softLevel, cortexLevel] = [SOFT_QUANTILE, CORTEX_QUANTILE].map(
+    (share) => levels[Math.floor(share * levels.length)],
+  );
   const curveOf = (voxels: Int32Array): number[] =>
     frames.map((frame) => voxels.reduce((total, voxel) => total + frame[voxel], 0) / (voxels.length || 1));
   const soft = curveOf(tissue.filter((voxel) => late[voxel] <= softLevel));

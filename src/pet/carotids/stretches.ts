@@ -1,6 +1,7 @@
 // Reads the blood in short stretches of vessel. In each, every frame is fitted by the blurred vessel, the blurred veins
 // and cortex, and a sloping background, so that the vessel's coefficient is its excess over the tissue it displaces.
 import { mean, minIndex, range, sum } from "d3-array";
+import { InputError } from "../../core/errors.ts";
 import { distanceMm, type Vec3, vec3, voxelCentreMm, voxelSizeMm } from "../../core/grid.ts";
 import { dot } from "../../core/small-matrix.ts";
 import { indicesWhere } from "../segmentation/foreground.ts";
@@ -38,6 +39,9 @@ const LEAST_CORTEX_SPILL = 0.002;
 /** The image is not what the blur predicts this close to the scan's edge. */
 const EDGE_SIGMAS = 1;
 const FEWEST_VOXELS = 40;
+/** A voxel with this share of a neighbour counts half. */
+const HALF_WEIGHT_SHARE = 0.15;
+const NEGLIGIBLE_SHARE = 0.02;
 
 /** Points at least `spacingMm` apart that leave none further than that. */
 function spreadOut(pointsMm: Vec3[], spacingMm: number): Vec3[] {
@@ -53,7 +57,7 @@ function splitAmong(scene: Scene, voxels: Int32Array, centresMm: Vec3[]): number
     const point = voxelCentreMm(scene, voxel);
     cells[minIndex(centresMm, (centre) => distanceMm(centre, point))].push(voxel);
   }
-  return cells.filter((cell) => cell.length >= FEWEST_VOXELS);
+  return cells;
 }
 
 interface Compartment {
@@ -72,7 +76,9 @@ function readStretch(
   const pick = (image: Float32Array): number[] => voxels.map((voxel) => image[voxel]);
   const [own, noise, others] = [pick(vessel), pick(scene.voxelNoise), neighbours.map(({ image }) => pick(image))];
   // Voxels count for less the more of a neighbour they hold.
-  const weights = noise.map((value, row) => 1 / (value ** 2 * (1 + sum(others, (other) => (other[row] / 0.15) ** 2))));
+  const weights = noise.map(
+    (value, row) => 1 / (value ** 2 * (1 + sum(others, (other) => (other[row] / HALF_WEIGHT_SHARE) ** 2))),
+  );
   const pointsMm = voxels.map((voxel) => voxelCentreMm(scene, voxel));
   const focus = own.map((value, row) => weights[row] * value * value);
   const slopes = range(3).map((axis) => {
@@ -80,7 +86,7 @@ function readStretch(
     const centre = dot(along, focus) / sum(focus);
     return along.map((value) => value - centre);
   });
-  const present = others.filter((other) => Math.max(...other) > 0.02);
+  const present = others.filter((other) => Math.max(...other) > NEGLIGIBLE_SHARE);
   const [filter, level] = regressionFilters([own, own.map(() => 1), ...slopes, ...present], weights);
   const frames = scene.frames.map(pick);
   const spread = Math.sqrt(sum(filter, (weight, row) => (weight * noise[row]) ** 2));
@@ -185,21 +191,17 @@ export async function readStretches(scene: Scene, { points, fwhmMm }: VesselShap
   const blurred = await blurNeighbours(scene, fwhmMm);
   const cortex = { image: blurred.cortex, curve: curves.cortex, misfit: MISFIT.cortex, leastSpill: LEAST_CORTEX_SPILL };
   const veins = curves.vein ? [{ image: blurred.veins, curve: curves.vein, misfit: MISFIT.veins, leastSpill: 0 }] : [];
-  const cellsOf = (pointsMm: Vec3[], kind: Stretch["kind"]): number[][] =>
-    splitAmong(scene, around(pointsMm), spreadOut(pointsMm, SPACING_MM[kind]));
-  const ofCarotids = cellsOf(carotidsMm, "carotid").map(
+  const cellsOf = (pointsMm: Vec3[], spacingMm: number, isKept: (voxel: number) => boolean): number[][] =>
+    splitAmong(scene, around(pointsMm).filter(isKept), spreadOut(pointsMm, spacingMm)).filter(
+      (cell) => cell.length >= FEWEST_VOXELS,
+    );
+  const ofCarotids = cellsOf(carotidsMm, SPACING_MM.carotid, () => true).map(
     (cell): LocalStretch => ({ kind: "carotid", ...readStretch(scene, cell, carotids, [cortex, ...veins]) }),
   );
-  const ofVeins = cellsOf(veinsMm, "vein").map(
-    (cell): LocalStretch => ({
-      kind: "vein",
-      ...readStretch(
-        scene,
-        cell.filter((voxel) => carotids[voxel] < 0.02),
-        blurred.veins,
-        [cortex],
-      ),
-    }),
+  if (ofCarotids.length === 0)
+    throw new InputError("Too little of the carotids lies in the scan to read the blood in them.");
+  const ofVeins = cellsOf(veinsMm, SPACING_MM.vein, (voxel) => carotids[voxel] < NEGLIGIBLE_SHARE).map(
+    (cell): LocalStretch => ({ kind: "vein", ...readStretch(scene, cell, blurred.veins, [cortex]) }),
   );
   return shareBackground(
     scene,

@@ -11,6 +11,8 @@ const LEVEL = { gain: 0.55, floor: 0.15 };
 const LEVEL_OVER_SEED = 0.75;
 /** A carotid climbs, though its siphon may dip this much in a tilted head. */
 const MOST_DIP_MM = 9;
+/** A route is given up once it has gained this much less than the best, which allows a gap of 25 mm or more. */
+const MOST_LOSS_MM = 10;
 const LEAST_LENGTH_MM = 15;
 /** A carotid's axis stands this many standard deviations above the noise. */
 const LEAST_DEVIATIONS = 3;
@@ -62,14 +64,18 @@ function bestRoutes(map: Volume, starts: Start[], climb: number): number[][] {
     here.isSettled = true;
     const { start } = here;
     if (here.gain > ends[start].gain) ends[start] = { voxel, gain: here.gain };
+    if (here.gain < ends[start].gain - MOST_LOSS_MM) continue;
     const [i, j, k] = [voxel % nx, Math.floor(voxel / nx) % ny, Math.floor(voxel / (nx * ny))];
     for (const { offset, lengthMm, riseMm } of steps) {
-      const [x, y, z] = [i + offset[0], j + offset[1], k + offset[2]];
+      const x = i + offset[0];
+      const y = j + offset[1];
+      const z = k + offset[2];
       if (x < 0 || y < 0 || z < 0 || x >= nx || y >= ny || z >= nz) continue;
       const next = x + nx * (y + ny * z);
-      const [share, dipMm] = [data[next] / starts[start].level, Math.max(0, here.dipMm - riseMm)];
+      const share = data[next] / starts[start].level;
+      const dipMm = Math.max(0, here.dipMm - riseMm);
       if (share < LEVEL.floor || dipMm > MOST_DIP_MM) continue;
-      const cost = here.cost + lengthMm / share ** 3;
+      const cost = here.cost + lengthMm / (share * share * share);
       if (cost >= (reached.get(next)?.cost ?? Number.POSITIVE_INFINITY)) continue;
       const gain = here.gain + lengthMm * (Math.min(share, 1) - LEVEL.gain);
       reached.set(next, { start, cost, gain, dipMm, from: voxel, isSettled: false });
@@ -113,7 +119,8 @@ export function traceCarotids(arterial: Volume, noise: number): Vec3[][] {
   const found: Candidate[] = [];
   for (let attempt = 0; attempt < MOST_SEEDS; attempt++) {
     const { data } = unclaimed;
-    const seed = data.indexOf(data.reduce((most, value) => Math.max(most, value)));
+    let seed = 0;
+    for (let voxel = 1; voxel < data.length; voxel++) if (data[voxel] > data[seed]) seed = voxel;
     const least = Math.max(LEAST_DEVIATIONS * noise, LEAST_SECOND_LEVEL * (found[0]?.level ?? 0));
     if (!(data[seed] > least)) break;
     const candidate = candidateAt(unclaimed, seed);

@@ -16,8 +16,27 @@ export interface VesselPoint {
 }
 
 /** Points this many standard deviations of the blur apart merge into a smooth tube. */
-const POINT_SPACING = { along: 1.3, across: 1.1 };
-const POINTS_IN_FIRST_RING = 5;
+const POINT_SPACING = { along: 1.3, rings: 1.1, around: 1.5 };
+const FEWEST_RING_POINTS = 5;
+/** Gauss-Legendre rules over a disc: each ring's squared radius and its share of the area. */
+const RINGS = [
+  [[0.5, 1]],
+  [
+    [0.21132, 0.5],
+    [0.78868, 0.5],
+  ],
+  [
+    [0.1127, 5 / 18],
+    [0.5, 8 / 18],
+    [0.8873, 5 / 18],
+  ],
+  [
+    [0.06943, 0.17393],
+    [0.33001, 0.32607],
+    [0.66999, 0.32607],
+    [0.93057, 0.17393],
+  ],
+];
 
 export const moved = (point: Vec3, direction: Vec3, lengthMm: number): Vec3 =>
   vec3((axis) => point[axis] + lengthMm * direction[axis]);
@@ -56,15 +75,17 @@ export interface TubeSampling {
 
 export function tubeSampling({ centreLineMm, radiusMm }: Tube, sigmaMm: number): TubeSampling {
   const pieceMm = lineLengthMm(centreLineMm) / (centreLineMm.length - 1);
-  const ringCount = Math.ceil(radiusMm / sigmaMm / POINT_SPACING.across);
-  const disc = range(ringCount).flatMap((ring) => {
-    // Each ring keeps the area and the second moment of its annulus.
-    const radius = Math.hypot(ring, ring + 1) / Math.SQRT2 / ringCount;
-    const count = POINTS_IN_FIRST_RING * (ring + 1);
+  const rings = RINGS[Math.min(Math.floor(radiusMm / sigmaMm / POINT_SPACING.rings), RINGS.length - 1)];
+  const disc = rings.flatMap(([squaredRadius, share]) => {
+    const radius = Math.sqrt(squaredRadius);
+    const count = Math.max(
+      FEWEST_RING_POINTS,
+      Math.ceil((2 * Math.PI * radius * radiusMm) / sigmaMm / POINT_SPACING.around),
+    );
     return range(count).map((point) => ({
       u: radius * Math.cos((2 * Math.PI * point) / count),
       v: radius * Math.sin((2 * Math.PI * point) / count),
-      share: (2 * ring + 1) / ringCount ** 2 / count,
+      share: share / count,
     }));
   });
   return { sectionsPerPiece: Math.ceil(pieceMm / sigmaMm / POINT_SPACING.along), disc };

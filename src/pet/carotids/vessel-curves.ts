@@ -2,9 +2,9 @@
 // carotids and touch them in the image, so they are told apart by time alone: blood takes seconds to cross the brain.
 import { median, sum } from "d3-array";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
-import { type Vec3, type Volume, voxelCentreMm } from "../../core/grid.ts";
+import type { Vec3, Volume } from "../../core/grid.ts";
 import { connectedPieces, type Foreground, indicesWhere } from "../segmentation/foreground.ts";
-import { isInCarotidZone } from "./head.ts";
+import { carotidZone } from "./head.ts";
 
 export interface VesselCurves {
   tissue: number[];
@@ -110,15 +110,18 @@ export function findVesselCurves(
   );
   const strengthOf = (place: number): number => (areas[place] - centre) ** 2;
   // One region may run from a sinus down to a jugular vein, so each is cut at the zone's edge.
+  const isInZone = carotidZone(foreground, headCentreMm);
   const classes = voxels.map((voxel, place) =>
-    isBright(place)
-      ? 2 * labels.data[voxel] + Number(isInCarotidZone(voxelCentreMm(foreground, voxel), headCentreMm))
-      : -1,
+    isBright(place) ? 2 * labels.data[voxel] + Number(isInZone(voxel)) : -1,
   );
   const regions = connectedPieces(foreground, classes).map((places): VesselRegion => {
     const curve = meanCurve(foreground, places, strengthOf);
-    const isInZone = classes[places[0]] % 2 === 1;
-    return { curve, fillSeconds: fillSeconds(curve, times), strength: sum(places, strengthOf), isInZone };
+    return {
+      curve,
+      fillSeconds: fillSeconds(curve, times),
+      strength: sum(places, strengthOf),
+      isInZone: isInZone(voxels[places[0]]),
+    };
   });
 
   const vein = pooledCurve(venousRegions(regions), (region) => region.strength);
