@@ -22,17 +22,21 @@ async function withAnalysis(study, work) {
   }
 }
 
+function withCounts(scan, factor) {
+  const windows = scan.windows.map((window) => ({ ...window, counts: window.counts.map((count) => factor * count) }));
+  return { ...scan, windows, secondsPerView: factor * scan.secondsPerView };
+}
+
 async function coverage() {
-  const conditions = [
-    ...cross([8, 4, 2], [10e6, 30e6, 90e6], (contrast, totalCounts) => ({ contrast, totalCounts })),
-    { contrast: 8, totalCounts: 30e6, isLumpy: true },
-  ];
+  const objects = [...[8, 4, 2].map((contrast) => ({ contrast })), { contrast: 8, isLumpy: true }];
   const all = [];
-  for (const [order, condition] of conditions.entries()) {
-    const simulation = await simulateSpect({ ...condition, refinement: 2 });
+  for (const [order, object] of objects.entries()) {
+    const simulation = await simulateSpect({ ...object, totalCounts: 30e6, refinement: 2 });
     const { spheres, concentration: truth } = simulation.torso;
-    for (const run of range(6)) {
-      const scan = await withNoise(simulation.noisefree, 100 * order + run);
+    for (const [totalCounts, run] of cross(object.isLumpy ? [30e6] : [10e6, 30e6, 90e6], range(6))) {
+      const condition = { ...object, totalCounts };
+      const seed = 10_000 * order + totalCounts / 1e5 + run;
+      const scan = await withNoise(withCounts(simulation.noisefree, totalCounts / 30e6), seed);
       const { results } = await quantifySpect(studyOf(simulation, scan), sphereOutlines(spheres));
       for (const { name, concentration, standardError, interval95, centreMm } of results.lesions) {
         all.push({

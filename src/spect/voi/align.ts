@@ -3,8 +3,7 @@ import { type Vec3, vec3 } from "../../core/grid.ts";
 import { type Lesion, type Outlines, shiftLesion, shiftOutlines } from "../outlines.ts";
 import type { Response } from "../response.ts";
 import { type FullFit, fitFullModel } from "./full-model.ts";
-import { errorScale, estimateLesion, type LesionEstimate } from "./lesion-estimate.ts";
-import { standardError } from "./linear-fit.ts";
+import { estimateLesion, type LesionEstimate } from "./lesion-estimate.ts";
 import { findHotNeighbour } from "./neighbour.ts";
 import type { FitData } from "./patch-fit.ts";
 import { checkInsideBody, placeVoi, type Voi } from "./placement.ts";
@@ -79,10 +78,9 @@ async function fitAt(
 const stepOf = ({ coefficients, shiftIndices }: FullFit): Vec3 => vec3((axis) => coefficients[shiftIndices[axis]] ?? 0);
 
 async function summarise(workspace: Workspace, data: FitData, fit: FullFit, placedMm: Vec3): Promise<VoiFit> {
-  const { model, shiftIndices, coefficients } = fit;
+  const { model, shiftIndices, coefficients, errorOf } = fit;
   const { voi, terms, tissues } = model;
   const estimates = voi.lesions.map((_, order) => estimateLesion(data.acquisition, fit, order));
-  const errorOf = (index: number): number => standardError(fit, index) * errorScale(fit);
   return {
     voi,
     tissues: tissues.map((tissue, index) => ({

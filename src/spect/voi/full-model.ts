@@ -1,7 +1,7 @@
-import { range } from "d3-array";
+import { range, sum } from "d3-array";
 import type { Workspace } from "../../compute/workspace.ts";
 import type { Outlines } from "../outlines.ts";
-import { fixedAt, likeliestScale, type Prior } from "./linear-fit.ts";
+import { fixedAt, likeliestScale, type Prior, type ScaleChoice } from "./linear-fit.ts";
 import { type FitData, projectTemplates, type Term, type Weighing, weigh } from "./patch-fit.ts";
 import { backgroundField, lesionField } from "./smooth-fields.ts";
 import { combine } from "./tissues.ts";
@@ -24,6 +24,8 @@ export interface FullFit extends Solution {
   probes: { surface: Float32Array; growthIndex: number; blurIndex: number }[];
   /** The counts' variance about the fit, relative to Poisson: near 1, or near 0 for a simulation without noise. */
   dispersion: number;
+  /** A coefficient's standard error, with the doubt about the fields' scales. */
+  errorOf(index: number): number;
 }
 
 /** Even a cold tissue may vary by this share of the VOI's background level. */
@@ -31,7 +33,9 @@ const LEAST_VARYING_LEVEL = 0.2;
 /** No model is truer than this, relative to Poisson variance. */
 const LEAST_DISPERSION = 0.001;
 /** With a background less even than this, the weights are taken again from the model that includes it. */
-const REWEIGH_FROM_SCALE = 0.03;
+const REWEIGH_FROM_SCALE = 0.06;
+/** The reconstruction outside a VOI is always noisy, so the background's scale has a prior that vanishes at zero. */
+const SCALE_POWERS = { background: 2, lesion: 0 };
 
 type Family = "plain" | "background" | "lesion";
 
@@ -46,14 +50,22 @@ function chooseScales(
   priorsAt: (scales: Record<Family, number>) => Prior[],
   families: Set<Family>,
   solve: (priors: Prior[]) => Solution,
-): { scales: Record<Family, number>; dispersion: number } {
+): { scales: Record<Family, number>; choices: ScaleChoice[]; dispersion: number } {
   const scales = { plain: 1, background: 1, lesion: 0.1 };
   const dispersion = Math.max(LEAST_DISPERSION, solve(priorsAt(scales)).chiSquare / weighing.poissonChiSquare);
+  const choices: ScaleChoice[] = [];
   for (const family of ["background", "lesion"] as const) {
     if (!families.has(family)) continue;
-    scales[family] = likeliestScale(weighing, (scale) => priorsAt({ ...scales, [family]: scale }), dispersion);
+    const choice = likeliestScale(
+      weighing,
+      (scale) => priorsAt({ ...scales, [family]: scale }),
+      dispersion,
+      SCALE_POWERS[family],
+    );
+    scales[family] = choice.scale;
+    choices.push(choice);
   }
-  return { scales, dispersion };
+  return { scales, choices, dispersion };
 }
 
 /** `start` holds the tissue model's own coefficients, which scale the further terms and give the weights. */
@@ -116,7 +128,7 @@ export async function fitFullModel(
   let weighing = await weigh(data, terms, [...start, ...further.map(() => 0)], model.expected);
   const solve = (priors: Prior[]): Solution => solveOrRefuse(weighing, priors, voi);
   const families = new Set(further.map(({ family }) => family));
-  const { scales, dispersion } = chooseScales(weighing, priorsAt, families, solve);
+  const { scales, choices, dispersion } = chooseScales(weighing, priorsAt, families, solve);
   const priors = priorsAt(scales);
   if (
     (["background", "lesion"] as const).some((family) => families.has(family) && scales[family] > REWEIGH_FROM_SCALE)
@@ -124,8 +136,15 @@ export async function fitFullModel(
     weighing = await weigh(data, terms, solve(priors).coefficients, model.expected);
   }
   const firstFurther = model.terms.length;
+  const solution = solve(priors);
   return {
-    ...solve(priors),
+    ...solution,
+    // Rescaled data, or a model that does not fit, scatter more than Poisson counts. Less scatter is no gain in certainty.
+    errorOf: (index) =>
+      Math.sqrt(
+        solution.covariances(index)[index] * Math.max(1, dispersion) +
+          sum(choices, ({ varianceOf }) => varianceOf(index)),
+      ),
     model,
     priors,
     shiftIndices: shiftPriors ? range(3).map((axis) => firstFurther + 2 * lesionCount + axis) : [],

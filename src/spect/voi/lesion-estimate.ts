@@ -33,9 +33,6 @@ const PSF_CHANGE = 0.1;
 /** A shift within a slice shows in the views at half its square, on average; an axial one shows in full. */
 const SHIFT_VISIBILITY = [0.5, 0.5, 1];
 
-/** Rescaled data, or a model that does not fit, scatter more than Poisson counts. Less scatter is no gain in certainty. */
-export const errorScale = ({ dispersion }: FullFit): number => Math.sqrt(Math.max(1, dispersion));
-
 /** The response's variance as the fit feels it: sharp views weigh most. */
 function effectiveVariance({ geometry, response }: Acquisition, fit: FullFit, order: number): number {
   const { centreMm } = fit.model.voi.lesions[order];
@@ -47,18 +44,16 @@ function effectiveVariance({ geometry, response }: Acquisition, fit: FullFit, or
 
 /**
  * The share of contrast that the fitted shift leaves out. A step δ that is modelled only to first order loses δ²/4σ²
- * of a blob of variance σ², and chasing noise gains the same for the shift's own variance.
+ * of a blob of variance σ². Chasing noise along k free axes adds k to the square of the contrast in standard errors.
  */
-function shiftCorrection(fit: FullFit, order: number): number {
-  const { voi } = fit.model;
-  const blobVariance =
-    (voi.fwhmMm / FWHM_PER_SIGMA) ** 2 + Math.cbrt((750 * voi.lesions[order].volumeMl) / Math.PI) ** 2 / 5;
-  const excess = sum(fit.shiftIndices, (index, axis) => {
-    const variance = standardError(fit, index) ** 2;
-    const fromNoise = fit.dispersion * variance * (1 - variance / fit.priors[index].spread ** 2);
-    return SHIFT_VISIBILITY[axis] * (fit.coefficients[index] ** 2 - fromNoise);
-  });
-  return excess / (4 * blobVariance);
+function shiftCorrection(fit: FullFit, order: number, contrast: number): number {
+  const { model, shiftIndices, coefficients, priors, dispersion } = fit;
+  const { fwhmMm, lesions } = model.voi;
+  const blobVariance = (fwhmMm / FWHM_PER_SIGMA) ** 2 + Math.cbrt((750 * lesions[order].volumeMl) / Math.PI) ** 2 / 5;
+  const stepSquared = sum(shiftIndices, (index, axis) => SHIFT_VISIBILITY[axis] * coefficients[index] ** 2);
+  const freeAxes = sum(shiftIndices, (index) => 1 - (standardError(fit, index) / priors[index].spread) ** 2);
+  const variance = dispersion * standardError(fit, order) ** 2;
+  return stepSquared / (4 * blobVariance) - ((freeAxes / lesions.length) * variance) / (2 * (contrast ** 2 + variance));
 }
 
 export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: number): LesionEstimate {
@@ -69,7 +64,8 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
     combine(tissues, weights.with(order, 0), surface.length),
   );
   const surroundings = weightedMean(outsideActivity, surface) / weightedMean(outside, surface) || 0;
-  const contrast = (coefficients[order] - surroundings) * (1 + shiftCorrection(fit, order));
+  const fitted = coefficients[order] - surroundings;
+  const contrast = fitted * (1 + shiftCorrection(fit, order, fitted));
 
   // With `multiple` of a probe added to the lesion's template, the contrast C' solves C' = C − multiple · C' · leak.
   const covariances = fit.covariances(order);
@@ -93,7 +89,7 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
   const blur = freed?.coefficients[blurIndex] ?? 0;
   return {
     concentration: surroundings + contrast,
-    standardError: Math.sqrt(covariances[order]) * errorScale(fit),
+    standardError: fit.errorOf(order),
     alternatives: {
       outlineLarger: grown(OUTLINE_CHANGE_MM),
       outlineSmaller: grown(-OUTLINE_CHANGE_MM),
@@ -104,7 +100,9 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
       fraction: freed
         ? Math.sqrt(Math.max(0, 1 + blur / (freed.coefficients[order] - surroundings) / variance)) - 1
         : 0,
-      significance: freed ? Math.abs(blur) / (standardError(freed, blurIndex) * errorScale(fit)) : 0,
+      significance: freed
+        ? Math.abs(blur) / (standardError(freed, blurIndex) * Math.sqrt(Math.max(1, fit.dispersion)))
+        : 0,
     },
   };
 }

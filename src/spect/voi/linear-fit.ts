@@ -62,17 +62,36 @@ export function solveWeighing(weighing: Weighing, priors: Prior[], dispersion: n
 /** Scales to try for a family's spreads, from too small to matter up to as large as the activity itself. */
 const SCALES: number[] = range(7).map((step) => 3 ** (step - 6));
 
+export interface ScaleChoice {
+  scale: number;
+  /** How much one coefficient varies over the scales that the counts leave open. */
+  varianceOf(index: number): number;
+}
+
 /**
- * Empirical Bayes: the scale that makes the counts most probable.
- * A uniform background then costs no precision, and an uneven one no accuracy.
+ * Empirical Bayes: the scale that is most probable given the counts and a prior of scale^`power` on its logarithm.
+ * A uniform background then costs little precision, and an uneven one little accuracy.
  */
-export function likeliestScale(weighing: Weighing, priorsAt: (scale: number) => Prior[], dispersion: number): number {
-  const evidence = SCALES.map(
-    (scale) => solveWeighing(weighing, priorsAt(scale), dispersion)?.logEvidence ?? Number.NEGATIVE_INFINITY,
-  );
+export function likeliestScale(
+  weighing: Weighing,
+  priorsAt: (scale: number) => Prior[],
+  dispersion: number,
+  power: number,
+): ScaleChoice {
+  const fits = SCALES.map((scale) => solveWeighing(weighing, priorsAt(scale), dispersion));
+  const evidence = fits.map((fit, step) => (fit ? fit.logEvidence + power * Math.log(SCALES[step]) : -Infinity));
   const best = Math.max(0, maxIndex(evidence));
   // The vertex of a parabola through the best three, so that the scale follows the counts without jumps.
   const [below, above] = [evidence[best - 1] - evidence[best], evidence[best + 1] - evidence[best]];
   const offset = (below - above) / (2 * (below + above));
-  return SCALES[best] * 3 ** (offset || 0);
+  const weights = evidence.map((value) => Math.exp(value - evidence[best]));
+  const expectation = (of: (fit: LinearFit) => number): number =>
+    sum(fits, (fit, step) => fit && weights[step] * of(fit)) / sum(weights);
+  return {
+    scale: SCALES[best] * 3 ** (offset || 0),
+    varianceOf(index: number): number {
+      const mean = expectation(({ coefficients }) => coefficients[index]);
+      return expectation(({ coefficients }) => (coefficients[index] - mean) ** 2);
+    },
+  };
 }
