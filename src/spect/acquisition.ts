@@ -115,7 +115,7 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   const { camera, photopeakKeV } = resolvePhotopeak(windows.peak, study.camera ?? {}, options.windowKeV, warnings);
   const scatter = chooseScatterMethod(windows, scan.isScatterFree ?? false, options);
   const calibration = calibrate(scan, windows.peak, camera, options, warnings);
-  checkCalibratedScatter(camera, scatter, warnings);
+  checkCalibratedScatter(camera, scan, scatter, warnings);
   const whole = resolveGeometry(scan, camera);
 
   const anatomy = attenuationSource(attenuation);

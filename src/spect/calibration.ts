@@ -65,19 +65,22 @@ function checkCalibratedWith(scan: ProjectionScan, peak: EnergyWindow, camera: C
 /** Scatter windows take away the photons that cross the septa, whereas Monte Carlo counts them in the sensitivity. */
 export function checkCalibratedScatter(
   { sensitivityCpsPerMBq, calibratedWith }: Camera,
+  { radionuclide }: ProjectionScan,
   scatter: ScatterMethod,
   warnings: string[],
 ): void {
+  if (!sensitivityCpsPerMBq) return;
   const methods = [scatter, calibratedWith?.scatter];
-  if (
-    !sensitivityCpsPerMBq ||
-    !methods.includes("monte-carlo") ||
-    !methods.some((method) => method === "tew" || method === "dew")
-  )
-    return;
-  warnings.push(
-    `The camera's sensitivity belongs to --scatter ${calibratedWith?.scatter}, not ${scatter}. That can move results by a few percent, and for I-123 or I-131 by a third or more.`,
-  );
+  const hasWindows = methods.some((method) => method === "tew" || method === "dew");
+  if (hasWindows && methods.includes("monte-carlo")) {
+    warnings.push(
+      `The camera's sensitivity belongs to --scatter ${calibratedWith?.scatter}, not ${scatter}. That can move results by a few percent, and for I-123 or I-131 by a third or more.`,
+    );
+  } else if (hasWindows && !calibratedWith?.scatter && (radionuclide === "I-123" || radionuclide === "I-131")) {
+    warnings.push(
+      `With ${radionuclide}, results read low by a third or more unless the sensitivity was also measured with --scatter ${scatter}. Get it from spect calibrate.`,
+    );
+  }
 }
 
 /** The fraction of events recorded in each view. A paralysable camera records m = n·exp(−nτ) of a true rate n. */

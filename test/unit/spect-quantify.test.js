@@ -52,8 +52,10 @@ describe("the estimate", () => {
   });
 
   test("predicts what a larger outline and a wider response would give", async () => {
-    const [{ alternatives }] = (await refit(OUTLINES)).lesions;
-    const [larger] = (await refit(sphereOutlines([{ ...SPHERES[0], diameterMm: 22 }, SPHERES[1]]))).lesions;
+    // An adaptive background would also change its scale, which the prediction holds still.
+    const uniform = { background: "uniform" };
+    const [{ alternatives }] = (await refit(OUTLINES, uniform)).lesions;
+    const [larger] = (await refit(sphereOutlines([{ ...SPHERES[0], diameterMm: 22 }, SPHERES[1]]), uniform)).lesions;
     expect(Math.abs(alternatives.outlineLarger.concentration / larger.concentration - 1)).toBeLessThan(0.03);
     expect(Math.abs(alternatives.outlineLarger.activityMBq / larger.activityMBq - 1)).toBeLessThan(0.03);
     const { collimator, intrinsicFwhmMm } = simulation.camera;
@@ -62,7 +64,7 @@ describe("the estimate", () => {
       collimator: { ...collimator, holeDiameterMm: 1.1 * collimator.holeDiameterMm },
       intrinsicFwhmMm: 1.1 * intrinsicFwhmMm,
     };
-    const [wider] = (await resultsOf(studyOf(simulation, { camera }), OUTLINES)).lesions;
+    const [wider] = (await resultsOf(studyOf(simulation, { camera }), OUTLINES, uniform)).lesions;
     expect(Math.abs(alternatives.psfWider.concentration / wider.concentration - 1)).toBeLessThan(0.02);
   });
 

@@ -104,6 +104,8 @@ async function summarise(workspace: Workspace, data: FitData, fit: FullFit, plac
   };
 }
 
+const isHot = ({ coefficients, model }: FullFit): boolean => coefficients[0] > model.backgroundLevel;
+
 /** Fits a group of lesions' concentrations, and their shift against the projections unless it is fixed. */
 export async function fitLesions(
   data: FitData,
@@ -112,18 +114,23 @@ export async function fitLesions(
   options: FitOptions,
 ): Promise<VoiFit> {
   let placedMm = options.expectedShiftMm ?? NO_SHIFT;
-  for (let count = 0; count === 0 || (count < MOST_STEPS && Math.hypot(...placedMm) <= LONGEST_SHIFT_MM); count++) {
-    const settled = await withWorkspace(data.threads, async (workspace) => {
+  let wasHot: boolean | undefined;
+  for (let count = 0; count < MOST_STEPS; count++) {
+    const outcome = await withWorkspace(data.threads, async (workspace) => {
       const fit = await fitAt(workspace, data, lesions, outlines, placedMm, options);
+      wasHot ??= isHot(fit);
+      // A lesion that turns from hot to cold as it moves has found something else.
+      if (isHot(fit) !== wasHot) return "lost";
       const stepMm = stepOf(fit);
       const stepFwhms = Math.hypot(...stepMm) / fit.model.voi.fwhmMm;
       if (stepFwhms <= SETTLED_STEP) return summarise(workspace, data, fit, placedMm);
       // Later steps are halved, which ends a swing between two places.
       const damping = Math.min(count < 4 ? 1 : 0.5, LONGEST_STEP / stepFwhms);
       placedMm = vec3((axis) => placedMm[axis] + damping * stepMm[axis]);
-      return undefined;
+      return Math.hypot(...placedMm) > LONGEST_SHIFT_MM ? "lost" : "moved";
     });
-    if (settled) return settled;
+    if (outcome === "lost") break;
+    if (outcome !== "moved") return outcome;
   }
   return { ...(await fitLesions(data, lesions, outlines, { ...options, isFixed: true })), isLost: true };
 }
