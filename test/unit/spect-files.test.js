@@ -195,7 +195,8 @@ describe("several beds", () => {
     expect(image.shape).toEqual([32, 32, 34]);
     const rod = [-84, -12, 0, 12, 84].map((z) => meanAround(image, [12, -18, z], 15));
     expectWithin(0.03, rod, Array(5).fill(20));
-    const balls = (volume) => BALLS.map(({ centreMm }) => meanAround(volume, centreMm, 15));
+    // The lower bed is interpolated between its slices, which blurs a ball but keeps the activity around it.
+    const balls = (volume) => BALLS.map(({ centreMm }) => meanAround(volume, centreMm, 27));
     expectWithin(0.03, balls(image), balls((await reconstructSpect(await readStudy(), OPTIONS)).image));
   });
 
