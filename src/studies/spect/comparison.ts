@@ -40,6 +40,7 @@ export const figure6: Experiment = async (context) => {
     title: "Figure 6: VOIest and pGTM",
     method: [
       "The four tumours on the axis of the 8:1 phantom. pGTM has five regions: these, and all the rest. In each realisation the tumours are raised together by 10% of their mean in the image, and then the background. Both tests are two-tailed.",
+      "A 10% perturbation is not small enough for OSEM to respond linearly, and makes pGTM read low, as the last rows show. The paired test detects that offset wherever noise does not hide it; the paper found none. unspill's own pGTM perturbs by 1%.",
     ],
     findings: [
       ...compared(usual, "0.7"),

@@ -47,7 +47,6 @@ export const figure4: Experiment = async (context) => {
       ...accuracyFindings(`SUVpeak, ${late}`, pooled(high.noisy, settled, "suvPeak"), {
         bias: 11,
         precision: 21.3,
-        whyBias: WHY.suvPeak,
       }),
       ...accuracyFindings(`SUVavg, ${late}`, pooled(high.noisy, settled, "suvAvg"), {
         bias: -48.8,

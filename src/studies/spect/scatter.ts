@@ -128,6 +128,12 @@ async function measure(
   };
 }
 
+function explanations(estimator: Estimator, condition: Condition, isOnePlace: boolean): Published {
+  if (estimator === "VOIest") return { whyBias: condition === "primary only" ? WHY.primaryOnly : WHY.scatterSimulated };
+  const isWindowNoise = isOnePlace && condition === "window modelled";
+  return { whyBias: WHY.tableSuvAvg, whyPrecision: isWindowNoise ? WHY.windowSuvAvg : WHY.tableSuvAvg };
+}
+
 function tableFindings(noisy: Realisation[]): Finding[] {
   return TABLE_1.flatMap(({ estimator, condition, columns }) =>
     [...DISTINCT_RADII_MM, undefined].flatMap((radiusMm, column) => {
@@ -135,7 +141,7 @@ function tableFindings(noisy: Realisation[]): Finding[] {
         estimates[condition][estimator].filter((_, tumour) => radiusMm === undefined || RADII_MM[tumour] === radiusMm),
       );
       const [bias, precision] = columns[column];
-      const why: Published = estimator === "SUVavg" ? { whyBias: WHY.tableSuvAvg, whyPrecision: WHY.tableSuvAvg } : {};
+      const why = explanations(estimator, condition, radiusMm !== undefined);
       const place = radiusMm === undefined ? "all" : `${radiusMm} mm`;
       return accuracyFindings(`${estimator}, ${condition}, ${place}`, ratios, { bias, precision, ...why });
     }),
@@ -171,6 +177,7 @@ export const table1: Experiment = async ({ isQuick, step }) => {
     title: "Table 1: photon scatter",
     method: [
       `Nine tumours at 8:1, simulated by Monte Carlo and fitted at ${usual} iterations. The paper's "TEW" is its window from 92 to 126 keV, scaled to the true number of scattered counts. It adds that to OSEM's model, which gives its SUVavg ("window modelled"), and simulates VOIest's scatter ("scatter simulated"; our OSEM then uses the simulation too). It only discusses subtracting the window before the fit, and ignoring scatter.`,
+      "The window holds photons that were scattered further than those in the photopeak. Scaled by one factor, it therefore misses the scatter close to a tumour, which then reads high. The paper does not say whether its 20% of scatter was simulated or set.",
     ],
     findings: [
       { quantity: "Scatter in the photopeak (%)", value: 100 * noisefree.scatterFraction, published: "20" },
@@ -179,7 +186,6 @@ export const table1: Experiment = async ({ isQuick, step }) => {
       ...accuracyFindings("VOIest, window subtracted, all", voiest("window subtracted")),
       ...accuracyFindings("VOIest, scatter ignored, all", voiest("scatter ignored"), {
         bias: 20,
-        whyBias: WHY.scatterIgnored,
       }),
       ...CONDITIONS.map((condition) => noisefreeFinding(`VOIest, ${condition}`, noisefree.estimates[condition].VOIest)),
     ],
