@@ -6,7 +6,7 @@ export const WHY = {
     "the dim rim. The plain mean over every voxel touched, in the next rows, gives the published numbers.",
   lumpyPrecision:
     "The paper gives neither the lumps' height nor their number, and the spread that they add is in proportion to their " +
-    "height. Ours were chosen without regard to the result, and are stronger than the paper's by this measure.",
+    "height. Ours are the simulator's defaults, which were not matched to the paper, and by this measure are stronger.",
   lumpyBackground:
     "Our lumps leave the expected mean unchanged and are new in each realisation. The paper says neither. If it used one " +
     "set of lumps, it had 20 independent backgrounds and not 200, and the difference is within sampling error.",
