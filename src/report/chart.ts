@@ -106,6 +106,6 @@ width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" font-family
 <g text-anchor="middle">${xTicks}<text x="${(left + right) / 2}" y="${height - 4}">${options.xLabel}</text>
 <text transform="translate(11 ${(top + bottom) / 2}) rotate(-90)">${options.yLabel}</text></g>
 <path d="M${left} ${top}V${bottom}H${right}" fill="none" stroke="#8892a0"/>
-<svg x="${area[0]}" y="${area[1]}" width="${area[2]}" height="${area[3]}" viewBox="${area.join(" ")}">
+<svg aria-hidden="true" x="${area[0]}" y="${area[1]}" width="${area[2]}" height="${area[3]}" viewBox="${area.join(" ")}">
 ${allSeries.map((series, index) => marks(series, colourOf(series, index), toX, toY))}</svg></svg>`;
 }

@@ -11,6 +11,7 @@ const MOST_DECIMALS = 4;
 
 /** Rounded to the second digit of its error. */
 function withError(value: number, error?: number): string {
+  if (!error && Number.isInteger(value)) return `${value}`;
   if (!error || !Number.isFinite(value)) return formatNumber(value);
   const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(error)), 0), MOST_DECIMALS);
   return `${value.toFixed(decimals)} ± ${error.toFixed(decimals)}`;
@@ -69,7 +70,7 @@ export function reproductionFiles(results: Reproduction): OutputFiles {
       title,
       results,
       html`${paragraphs(introduction)}<p class="note">± is one standard error of sampling. Beside a published number it is
-worked out from the paper's spread and sample size. Two numbers agree if they lie within ${AGREEMENT_LIMIT} standard errors
+worked out from the paper's sample size and its spread, or ours where it gives none. Two numbers agree if they lie within ${AGREEMENT_LIMIT} standard errors
 of their difference, so about one in twenty differs by chance.</p>${sections.map(sectionMarkup)}`,
     ),
     ...Object.fromEntries(pictures),

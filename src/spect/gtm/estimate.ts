@@ -25,7 +25,7 @@ export interface GtmFit extends Pick<VoiFit, "voi" | "tissues" | "shiftMm" | "sh
   quantile975: number;
 }
 
-/** The paper's 10% leaves the linear range, and reads a small lesion up to 1% low. */
+/** The paper's 10% leaves the linear range, and reads a small lesion up to 3% low. */
 export const PERTURBATION: number = 0.01;
 /** Standard errors come from so many draws of counting noise, so their intervals take Student's t. */
 const NOISE = { draws: 16, quantile975: 2.119905 };

@@ -18,7 +18,7 @@ export const WHY = {
     "collimator formula, which is about 7% wider than the response of the traced holes, so the tumours read high. With " +
     "a Gaussian response in both, Monte Carlo and analytic data give the same estimates.",
   scatterSimulated:
-    "The paper's fit meets its own model. Ours is fitted to a finer grid, and takes Gaussians for the traced response " +
+    "The paper's fit meets its own model. Our data come from a finer grid, and our fit takes Gaussians for the traced response " +
     "and for the tumour's own scatter. The offset is there without counting noise too (last rows); how much each " +
     "approximation adds to it was not measured.",
   tableSuvAvg:

@@ -177,7 +177,7 @@ export const table1: Experiment = async ({ isQuick, step }) => {
     title: "Table 1: photon scatter",
     method: [
       `Nine tumours at 8:1, simulated by Monte Carlo and fitted at ${usual} iterations. The paper's "TEW" is its window from 92 to 126 keV, scaled to the true number of scattered counts. It adds that to OSEM's model, which gives its SUVavg ("window modelled"), and simulates VOIest's scatter ("scatter simulated"; our OSEM then uses the simulation too). It only discusses subtracting the window before the fit, and ignoring scatter.`,
-      "The window holds photons that were scattered further than those in the photopeak. Scaled by one factor, it therefore misses the scatter close to a tumour, which then reads high. The paper does not say whether its 20% of scatter was simulated or set.",
+      "The window holds photons that were scattered further than those in the photopeak. Scaled by one factor, it cannot follow the scatter close to a tumour, which is the likely reason that the tumours read high with it. The paper does not say whether its 20% of scatter was simulated or set.",
     ],
     findings: [
       { quantity: "Scatter in the photopeak (%)", value: 100 * noisefree.scatterFraction, published: "20" },
