@@ -1,4 +1,5 @@
 // Builds the workbench into one flat folder that any static server can hold.
+import { join } from "node:path";
 import { defineConfig } from "vite";
 import { CONTENT_POLICY } from "./src/cli/workbench-headers.ts";
 
@@ -22,15 +23,25 @@ const bundledCodecs = {
   },
 };
 
-const rolldownOptions = { checks: { eval: false, ineffectiveDynamicImport: false, pluginTimings: false } };
+/** Vite would build the worker apart, which parses the library twice and leaves its licences out of the list. */
+const workerEntry = {
+  name: "worker-entry",
+  resolveId: { filter: { id: /^virtual:worker-url$/ }, handler: (id) => `\0${id}` },
+  load: {
+    filter: { id: /virtual:worker-url$/ },
+    handler() {
+      const chunk = this.emitFile({ type: "chunk", id: join(import.meta.dirname, "src/workbench/engine/worker.ts") });
+      return `export default import.meta.ROLLUP_FILE_URL_${chunk};`;
+    },
+  },
+};
 
 export default defineConfig({
   root: "src/workbench",
   base: "./",
   publicDir: false,
   logLevel: "warn",
-  plugins: [contentPolicy],
-  worker: { format: "es", plugins: () => [bundledCodecs], rolldownOptions },
+  plugins: [contentPolicy, bundledCodecs, workerEntry],
   build: {
     outDir: "../../dist/workbench",
     emptyOutDir: true,
@@ -39,6 +50,8 @@ export default defineConfig({
     license: { fileName: "licences.md" },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 4000,
-    rolldownOptions,
+    // Preloading needs a document, which the worker lacks.
+    modulePreload: false,
+    rolldownOptions: { checks: { eval: false, ineffectiveDynamicImport: false, pluginTimings: false } },
   },
 });

@@ -75,9 +75,12 @@ function tallyLabels({ data, shape: [width, depth] }: Volume<VoxelArray>): Map<n
       tally.high[axis] = Math.max(tally.high[axis], axis === 0 ? last : across);
     }
   };
+  const bytes = data instanceof Uint8Array && new DataView(data.buffer, data.byteOffset, data.length);
   for (let line = 0, start = 0; start < data.length; line++, start += width) {
     for (let index = start, end = start + width; index < end; ) {
       const [label, first] = [data[index], index++];
+      // Most runs are long, so bytes are compared four at a time.
+      if (bytes) while (index + 4 <= end && bytes.getUint32(index, true) === label * 0x01010101) index += 4;
       while (index < end && data[index] === label) index++;
       if (label !== 0) addRun(label, line, first - start, index - 1 - start);
     }

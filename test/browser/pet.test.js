@@ -116,7 +116,6 @@ describe("PET, from dropped files to export", () => {
     const { provenance, regions } = await expectRepeated(join(root, "picked"));
     expect(provenance.settings.isVesselMaskGiven).toBe(true);
     const ratio = regions[0].ki / JSON.parse(files["truth/truth.json"]).regions[regions[0].label].ki;
-    if (process.env.UNSPILL_SCREENSHOTS) console.log("ratio", ratio);
-    expect(Math.abs(ratio - 1)).toBeLessThan(0.15);
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.1);
   });
 });

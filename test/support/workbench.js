@@ -61,6 +61,5 @@ export function expectSameNumbers(inPage, onCommandLine) {
   const worst = Math.max(
     ...inPage.map((value, index) => Math.abs(value / onCommandLine[index] - 1) || +(value !== onCommandLine[index])),
   );
-  if (process.env.UNSPILL_SCREENSHOTS) console.log("worst", worst);
   expect(worst).toBeLessThan(0.001);
 }

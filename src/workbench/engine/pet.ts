@@ -105,6 +105,9 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
       const { quantification } = await quantified(analysis);
       const { results, carotids, veins, headCentreMm, earlyImage } = quantification;
       const { name, unit, volume } = mainMap(quantification);
+      const { columns, rows } = petRegionTable(results);
+      // The panel is narrow.
+      const isShown = (_: string, column: number): boolean => !columns[column].startsWith("Volume");
       const early = await smoothVolume(earlyImage, [SMOOTHING_MM, SMOOTHING_MM, SMOOTHING_MM]);
       return {
         results,
@@ -114,7 +117,7 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
         bolus: activityPicture("First pass", early),
         map: { title: name, unit, volume, highest: brightLevel(volume.data, 0.997) },
         summary: petSummary(results),
-        table: petRegionTable(results),
+        table: { columns: columns.filter(isShown), rows: rows.map((row) => row.filter(isShown)) },
         inputCharts: inputCharts(results, CHART_SIZE).text,
         regionPlots: regionPlots(quantification).text,
       };

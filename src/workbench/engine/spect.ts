@@ -47,8 +47,6 @@ export interface SpectEstimate {
 }
 
 export interface SpectEngine {
-  /** The reconstruction alone, without the pictures of it. */
-  reconstruct(analysis: Analysis): Promise<void>;
   view(analysis: Analysis): Promise<SpectView>;
   draw(analysis: Analysis): Promise<DrawingView>;
   estimate(analysis: Analysis): Promise<SpectEstimate>;
@@ -93,10 +91,6 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
   });
 
   return {
-    async reconstruct(analysis) {
-      await reconstructed(analysis);
-    },
-
     async view(analysis) {
       const { beds, opened, options } = await reconstructed(analysis);
       onProgress?.("Preparing the pictures", 0);
@@ -109,7 +103,11 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
       if (anatomy) anatomy.data = anatomy.data.map((value) => value + floor);
       const bedViews = beds.map(({ scan: { geometry, windows }, camera }) => {
         const { peak } = chooseWindows(windows, options.windowKeV ?? camera?.photopeakKeV);
-        return { geometry, counts: peak.counts, window: describeWindow(peak) };
+        return {
+          geometry,
+          counts: peak.counts,
+          window: peak.rangesKeV.length > 0 ? describeWindow(peak) : "photopeak",
+        };
       });
       const activity = sampleLinear(image, grid);
       return { image, unit, referenceTime, settings, warnings, anatomy, activity, beds: bedViews };

@@ -44,17 +44,15 @@ export const petView = new Result<PetView>(STAGE_KEYS.results);
 export const selectedLabel = signal<number>();
 
 /** For the browser's performance panel and the benchmark. */
-async function timed(name: string, work: () => Promise<unknown>): Promise<void> {
+async function timed<Value>(name: string, work: () => Promise<Value>): Promise<Value> {
   const start = performance.now();
-  await work();
+  const value = await work();
   performance.measure(name, { start });
+  return value;
 }
 
 async function updateSpect({ spect }: RemoteEngine, wanted: Analysis): Promise<void> {
-  await spectView.update(wanted, async () => {
-    await timed("reconstruction", () => spect.reconstruct(wanted));
-    return spect.view(wanted);
-  });
+  await spectView.update(wanted, () => timed("reconstruction", () => spect.view(wanted)));
   const { labels } = await drawing.update(wanted, () => spect.draw(wanted));
   if (labels.some(({ isLesion }) => isLesion)) await spectEstimate.update(wanted, () => spect.estimate(wanted));
 }

@@ -1,4 +1,5 @@
 // Work for the engine, one task at a time, with its progress and its failure.
+import workerUrl from "virtual:worker-url";
 import { signal } from "@preact/signals";
 import { proxy, type Remote, wrap } from "comlink";
 import type { DroppedFiles } from "../engine/dropped.ts";
@@ -24,7 +25,7 @@ function stopEngine(): void {
 export function currentEngine(): Promise<RemoteEngine> {
   if (running?.files === files.value) return running.engine;
   stopEngine();
-  const worker = new Worker(new URL("../engine/worker.ts", import.meta.url), { type: "module" });
+  const worker = new Worker(workerUrl, { type: "module" });
   worker.onerror = ({ message }) => {
     cancel();
     problem.value = `The computation stopped: ${message ?? "its script did not load"}. Your work is kept.`;

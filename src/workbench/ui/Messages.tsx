@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { USES } from "../analysis/analysis.ts";
-import { fieldsOf, inPageWords, optionsNamedIn } from "../analysis/fields.ts";
-import { analysis, notice, reopening, screen } from "../state/study.ts";
+import { inPageWords } from "../analysis/fields.ts";
+import { analysis, notice, reopening } from "../state/study.ts";
 import { problem } from "../state/tasks.ts";
 
 function Message(props: { role: "alert" | "note"; onDismiss(): void; children: ComponentChildren }): VNode {
@@ -17,17 +17,11 @@ function Message(props: { role: "alert" | "note"; onDismiss(): void; children: C
 
 export function Messages(): VNode {
   const { job } = analysis.value;
-  const namesField = optionsNamedIn(problem.value ?? "").some((name) => fieldsOf(job).has(name) || name === "blood");
   return (
     <footer>
       {problem.value && (
         <Message role="alert" onDismiss={() => (problem.value = undefined)}>
-          {inPageWords(problem.value, job)}{" "}
-          {namesField && screen.value === "review" && (
-            <button type="button" onClick={() => (screen.value = "study")}>
-              Go to the settings
-            </button>
-          )}
+          {inPageWords(problem.value, job)}
         </Message>
       )}
       {reopening.value && (

@@ -14,14 +14,14 @@ import type { Layer } from "../viewer/slices.ts";
 import { TurningView } from "../viewer/TurningView.tsx";
 import type { Scene } from "../viewer/turning.ts";
 import { Viewer } from "../viewer/Viewer.tsx";
-import { goTo, zoom } from "../viewer/view.ts";
+import { centreMm, goTo, zoom } from "../viewer/view.ts";
 import { Slider, Switch, useKeys } from "./controls.tsx";
 import { PetResults } from "./PetResults.tsx";
 import { pickTool, RegionPicker, regionOutlines } from "./RegionPicker.tsx";
 import { Waiting } from "./Waiting.tsx";
 
 const SCENE = { sizeMm: [180, 210, 190], voxelMm: 1.5 };
-const FIRST_ZOOM = 1.5;
+const FIRST_ZOOM = 1.25;
 const HINTS = {
   Navigate: "Move the crosshair (N)",
   "Lower bound": "Click the level below which the carotids are not used (B)",
@@ -85,7 +85,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
   const isPicking = toolName.value === "Pick regions";
   const names = ["Frames", ...(view ? [view.bolus.title, view.map.title] : [])];
   const picture = [view?.bolus, view?.map].find((other) => other?.title === shown.value) ?? scan.frames[frame.value];
-  const isMap = picture === view?.map;
+  const [isMap, isFrame] = [picture === view?.map, picture === scan.frames[frame.value]];
   const layers = useMemo(
     (): Layer[] => [
       { volume: picture.volume, colours: isMap ? "hot" : "grey", range: [0, picture.highest * 2 ** gain.value] },
@@ -106,8 +106,9 @@ function Station({ scan }: { scan: PetFrames }): VNode {
     const { data } = view.carotids;
     const voxels = [];
     for (let voxel = data.indexOf(1); voxel >= 0; voxel = data.indexOf(1, voxel + 1)) voxels.push(voxel);
-    zoom.value = FIRST_ZOOM;
+    zoom.value = 1;
     goTo(voxelCentreMm(view.carotids, voxels[Math.floor(voxels.length / 2)]));
+    [zoom.value, centreMm.value] = [FIRST_ZOOM, [view.headCentreMm[0], view.headCentreMm[1], centreMm.value[2]]];
   }, [view !== undefined]);
 
   const showFrame = (next: number): void => {
@@ -137,7 +138,13 @@ function Station({ scan }: { scan: PetFrames }): VNode {
         <Switch value={toolName} names={["Navigate", "Lower bound", "Pick regions"]} hints={HINTS} />
         <span class="spacer" />
         <Switch value={shown} names={names} current={names.includes(shown.value) ? shown.value : "Frames"} />
-        <Slider label="Frame" value={frame} max={last} shown={frameTime(scan, frame.value)} onSlide={showFrame} />
+        <Slider
+          label="Frame"
+          value={frame}
+          max={last}
+          shown={isFrame ? frameTime(scan, frame.value) : "–"}
+          onSlide={showFrame}
+        />
       </div>
       <Viewer
         grid={scan.frames[0].volume}
@@ -148,7 +155,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
       >
         {view && scene && (
           <>
-            <TurningView scene={scene} highest={2 * view.bolus.highest} />
+            <TurningView scene={scene} highest={0.7 * view.bolus.highest} />
             <span class="mark top-left">
               3D <i class="swatch carotid" /> carotids <i class="swatch vein" /> veins
             </span>
@@ -158,7 +165,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
       <Readout>
         <ColourBar title={picture.title} unit={picture.unit} layer={layers[0]} gain={gain} />
       </Readout>
-      <PetResults scan={scan} frame={picture === scan.frames[frame.value] ? frame.value : undefined}>
+      <PetResults scan={scan} frame={isFrame ? frame.value : undefined}>
         {isPicking && <RegionPicker onDone={() => (toolName.value = "Navigate")} />}
         <Overrides />
       </PetResults>

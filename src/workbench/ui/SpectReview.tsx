@@ -36,6 +36,7 @@ const CT_WINDOWS_HU: Record<string, [number, number]> = {
   bone: [-450, 1050],
 };
 const MU_RANGE_PER_CM: [number, number] = [0, 0.35];
+const FUSION_PERCENT = 70;
 const MOST_MIP_VOXELS = 1.5e6;
 const TOOL_NAMES = Object.keys(TOOL_HINTS) as ToolName[];
 
@@ -83,11 +84,12 @@ function Tools(): VNode {
 function Station({ view }: { view: SpectView }): VNode {
   const { activity, anatomy, image, unit, settings, beds } = view;
   const gain = useSignal(0);
-  const opacity = useSignal(70);
+  const opacity = useSignal(FUSION_PERCENT);
   const ctWindow = useSignal("soft tissue");
   const corner = useSignal<"MIP" | "Projections" | "Sinogram">("MIP");
+  useKeys({ f: () => (opacity.value = opacity.value > 0 ? 0 : FUSION_PERCENT) }, screen.value === "review");
   const isCt = settings.attenuation === "ct";
-  const highest = useMemo(() => 0.5 * (max(image.data) || 1), [image]) * 2 ** gain.value;
+  const highest = useMemo(() => 0.7 * (max(image.data) || 1), [image]) * 2 ** gain.value;
   const layers = useMemo((): Layer[] => {
     const over: Layer = { volume: activity, colours: "hot", range: [0, highest] };
     return anatomy

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { review } from "../state/results.ts";
+import { screen } from "../state/study.ts";
 import { progress } from "../state/tasks.ts";
 
 /** Stands where a result will be, or would be after a cancel or an error. */
@@ -13,6 +14,9 @@ export function Waiting({ what }: { what: string }): VNode {
           There is no {what} yet. Your work is kept.
           <button type="button" onClick={review}>
             Compute it
+          </button>
+          <button type="button" onClick={() => (screen.value = "study")}>
+            Change the settings
           </button>
         </>
       )}

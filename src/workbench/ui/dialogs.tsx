@@ -54,6 +54,7 @@ const KEYS = [
   ["Right drag", "Pan"],
   ["Enter", "Use the tool at the crosshair"],
   ["N, O, S, P, E", "SPECT: Navigate, Outline, Sphere, Paint, Erase"],
+  ["F", "SPECT: hide or show the activity, to check an outline on the CT"],
   ["N, B, R", "PET: Navigate, Lower bound, Pick regions"],
   ["Comma, full stop", "Previous or next lesion, or frame"],
   ["Ctrl + Z, Ctrl + Shift + Z", "Undo and redo an outline's edit"],
