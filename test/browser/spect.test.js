@@ -128,7 +128,7 @@ describe("SPECT, from dropped files to export", () => {
       for (let row = Math.round(y) - 50; row < y + 50; row++) {
         for (let column = Math.round(x) - 50; column < x + 50; column++) {
           const [red, , blue] = data.subarray(channels * (row * width + column));
-          if (red - blue > 130)
+          if (red - blue > 100)
             Object.assign(middle, { weight: middle.weight + 1, x: middle.x + column, y: middle.y + row });
         }
       }

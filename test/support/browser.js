@@ -27,7 +27,10 @@ export async function startBrowser() {
   if (!executablePath)
     throw new Error("These tests need `chromium` on the PATH, such as Debian's package of that name.");
   const { chromium } = await import("playwright-core");
-  return chromium.launch({ executablePath, args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"] });
+  return chromium.launch({
+    executablePath,
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"],
+  });
 }
 
 /** A fresh page. `faults` collects script errors, breaches of the content policy and requests to other origins. */

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { formatNumber } from "../../core/format-number.ts";
 import type { LesionResult } from "../../spect/results.ts";
 import type { SpectView } from "../engine/spect.ts";
@@ -11,8 +12,12 @@ const interval = ({ interval95 }: LesionResult): string => interval95.map((limit
 
 function Row({ outline, result }: { outline: Outline; result?: LesionResult }): VNode {
   const { label, name, volumeMl, isLesion } = outline;
+  const [row, isSelected] = [useRef<HTMLTableRowElement>(null), label === selected.value?.label];
+  useEffect(() => {
+    if (isSelected) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isSelected]);
   return (
-    <tr class={label === selected.value?.label ? "selected" : isLesion ? "lesion" : "tissue"}>
+    <tr ref={row} class={isSelected ? "selected" : isLesion ? "lesion" : "tissue"}>
       <th scope="row">
         <button type="button" title={name} onClick={() => select(outline)}>
           {name}

@@ -36,7 +36,7 @@ const CT_WINDOWS_HU: Record<string, [number, number]> = {
   bone: [-450, 1050],
 };
 const MU_RANGE_PER_CM: [number, number] = [0, 0.35];
-const FUSION_PERCENT = 70;
+const FUSION_PERCENT = 60;
 const MOST_MIP_VOXELS = 1.5e6;
 const TOOL_NAMES = Object.keys(TOOL_HINTS) as ToolName[];
 

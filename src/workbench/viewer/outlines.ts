@@ -21,6 +21,8 @@ export const COLOURS = {
   picked: [255, 90, 200, 255],
 } satisfies Record<string, Rgba>;
 
+const RIM_OPACITY = 120;
+
 /** Marks the pixels just inside each label, so the line follows the very voxels that are fitted. */
 export function drawOutlines(canvas: HTMLCanvasElement, plane: Plane, layers: OutlineLayer[]): void {
   const [pane, pixelMm] = [paneSize.value, mmPerPixel()];
@@ -41,7 +43,12 @@ export function drawOutlines(canvas: HTMLCanvasElement, plane: Plane, layers: Ou
           data[pixel + 1] === label &&
           data[pixel - width] === label &&
           data[pixel + width] === label;
-        if (!isInner) picture.data.set(colourOf(label), 4 * pixel);
+        if (isInner) continue;
+        const colour = colourOf(label);
+        picture.data.set(colour, 4 * pixel);
+        // A dark rim keeps a solid line visible on bright uptake. Untouched pixels are black already.
+        for (const step of colour[3] === 255 ? [-1, 1, -width, width] : [])
+          picture.data[4 * (pixel + step) + 3] ||= RIM_OPACITY;
       }
     }
   }

@@ -26,10 +26,6 @@ const HOT = {
   I: [0, 85, 170, 255],
   A: [0, 255, 255, 255],
 };
-/** An overlay fades out below this share of its scale, which leaves the anatomy visible. */
-const OPAQUE_FROM = 0.2;
-/** NiiVue's COLORMAP_TYPE, which it does not export. */
-const [MIN_TO_MAX, TRANSLUCENT_BELOW_MIN] = [0, 2];
 
 const toRas = ([x, y, z]: Vec3): [number, number, number] => [-x, -y, z];
 
@@ -81,13 +77,12 @@ export class Slices extends Niivue {
   /** The first layer lies beneath the second. Await each call before the next. */
   async setLayers(layers: Layer[]): Promise<void> {
     const images: NVImage[] = [];
-    for (const [order, { volume, colours, range }] of layers.entries()) {
+    for (const { volume, colours, range } of layers) {
       const image =
         this.volumes[this.#volumes.indexOf(volume)] ??
         (await NVImage.loadFromUrl({ url: encodeNifti(volume).buffer, name: "layer.nii" }));
       image.colormap = colours === "hot" ? "unspill" : "gray";
-      image.colormapType = order > 0 ? TRANSLUCENT_BELOW_MIN : MIN_TO_MAX;
-      [image.cal_min, image.cal_max] = order > 0 ? [OPAQUE_FROM * range[1], range[1]] : range;
+      [image.cal_min, image.cal_max] = range;
       images.push(image);
     }
     this.#volumes = layers.map(({ volume }) => volume);
