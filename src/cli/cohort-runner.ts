@@ -1,7 +1,7 @@
 // The two levels of a cohort, the same for PET and SPECT.
 import { readFile, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { DERIVATIVE_FILES } from "../cohort/bids.ts";
+import { derivativeFiles } from "../cohort/bids.ts";
 import { type Cohort, type CohortOptions, type CohortStudy, mapPaths, type StudyJob } from "../cohort/cohort.ts";
 import { type Absence, type CurrentResult, type GroupResults, gatherGroup } from "../cohort/group.ts";
 import { groupFiles } from "../cohort/group-report.ts";
@@ -9,6 +9,7 @@ import { withoutPaths } from "../cohort/without-paths.ts";
 import { InputError } from "../core/errors.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { VERSION } from "../core/results.ts";
+import type { OutputFiles } from "../formats/input-file.ts";
 import { buildFingerprint } from "./build-fingerprint.ts";
 import { absolutePath } from "./disk-tree.ts";
 import { Inputs } from "./inputs.ts";
@@ -32,19 +33,17 @@ export interface CohortRunOptions extends RunOptions {
 /** The number of threads does not change a result. */
 const sharedOptions = ({ threads: _, ...options }: CohortOptions): CohortOptions => mapPaths(options, absolutePath);
 
-async function requireOwnFolder({ source, modality }: Cohort, out: string): Promise<void> {
-  if (modality !== "pet") return;
-  const description = await readFile(join(out, "dataset_description.json"), "utf8").catch(() => undefined);
-  const isOurs = description === undefined || /"GeneratedBy":\s*\[\s*\{\s*"Name":\s*"unspill"/.test(description);
-  if (isOurs && (await realpath(out).catch(() => out)) !== (await realpath(source))) return;
-  throw new InputError(`${out} holds another dataset. Give a folder for unspill alone, such as derivatives/unspill.`);
-}
-
-async function describeFolder({ modality }: Cohort, out: string): Promise<void> {
-  const describes = (text: string): boolean => text.includes(`"Version": "${VERSION}"`);
-  // Users add their authors and licence to the description.
-  const isDescribed = await readFile(join(out, "dataset_description.json"), "utf8").then(describes, () => false);
-  await writeOutputs(out, modality === "pet" && !isDescribed ? DERIVATIVE_FILES : {});
+/** What the output folder needs at its top, the same whichever job writes it. Another dataset's folder is refused. */
+async function topFiles({ source, modality }: Cohort, out: string): Promise<OutputFiles> {
+  if (modality !== "pet") return {};
+  const earlier = await readFile(join(out, "dataset_description.json"), "utf8")
+    .then(JSON.parse, () => undefined)
+    .catch(() => ({}));
+  const isOurs = earlier === undefined || earlier?.GeneratedBy?.[0]?.Name === "unspill";
+  if (!isOurs || (await realpath(out).catch(() => out)) === (await realpath(source))) {
+    throw new InputError(`${out} holds another dataset. Give a folder for unspill alone, such as derivatives/unspill.`);
+  }
+  return earlier?.GeneratedBy[0].Version === VERSION ? {} : derivativeFiles(earlier);
 }
 
 /** The participant level: analyses each study that has no current result. One that fails does not stop the others. */
@@ -55,9 +54,9 @@ export async function analyseCohort(
   { isDryRun, threads = given.threads, onProgress, onStudy }: CohortRunOptions = {},
 ): Promise<StudyOutcome[]> {
   const [options, build, worker] = [sharedOptions(given), await buildFingerprint(), new StudyProcess()];
-  await requireOwnFolder(cohort, out);
+  const top = await topFiles(cohort, out);
   if (!isDryRun) {
-    await describeFolder(cohort, out);
+    await writeOutputs(out, top);
     // All at once, so that a run which is killed leaves no mixture of old and new settings for the group level.
     for (const study of cohort.studies) await new StudyStore(out, study, build).writeRequest(options);
   }
@@ -108,7 +107,7 @@ export async function analyseCohort(
  */
 export async function summariseCohort(cohort: Cohort, out: string, given: CohortOptions = {}): Promise<GroupResults> {
   const build = await buildFingerprint();
-  await requireOwnFolder(cohort, out);
+  const top = await topFiles(cohort, out);
   const read = async (study: CohortStudy): Promise<CurrentResult | Absence> => {
     const store = new StudyStore(out, study, build);
     const request = await store.readRequest();
@@ -125,7 +124,6 @@ export async function summariseCohort(cohort: Cohort, out: string, given: Cohort
   const gathered = await gatherGroup(cohort, read);
   const inputs = new Inputs();
   await inputs.open(cohort.source, "cohort");
-  await describeFolder(cohort, out);
-  await writeOutputs(out, groupFiles(gathered), inputs);
+  await writeOutputs(out, { ...top, ...groupFiles(gathered) }, inputs);
   return gathered.results;
 }

@@ -4,6 +4,11 @@ import { InputError } from "../core/errors.ts";
 import { buildProgram } from "./program.ts";
 import { clearProgress, printable } from "./terminal.ts";
 
+// A reader that stops early, such as `head`, must not stop the work.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
 try {
   await buildProgram().parseAsync();
   clearProgress();

@@ -1,6 +1,6 @@
 // One study's part of a cohort's output folder. Studies share no file, so jobs for different ones need no lock.
-import { renameSync, rmSync } from "node:fs";
-import { mkdir, readdir, readFile, realpath, rm } from "node:fs/promises";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { copyFile, mkdir, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type CohortOptions, type CohortStudy, mapPaths, type StudyJob } from "../cohort/cohort.ts";
@@ -95,15 +95,19 @@ export class StudyStore {
     const resultsLast = (names: string[]): string[] => [...names.filter((name) => name !== RESULTS), RESULTS];
     const names = resultsLast(Object.keys(files));
     const inputs = new Set(await Promise.all(inputPaths.map((path) => realpath(path))));
+    const recorded = (await this.#read<StudyRecord>("record.json"))?.outputs ?? {};
     const earlier = [];
-    for (const name of new Set([
-      ...Object.keys((await this.#read<StudyRecord>("record.json"))?.outputs ?? {}),
-      ...names,
-    ])) {
+    for (const name of new Set([...Object.keys(recorded), ...names])) {
       // Outlines that an earlier run wrote may have become this one's input.
       if (!inputs.has(await realpath(this.#pathOf(name)).catch(() => ""))) earlier.push(name);
       else if (name in files)
         throw new InputError(`Writing its ${name} would replace an input. Choose another output folder.`);
+    }
+    for (const name of earlier) {
+      const path = this.#pathOf(name);
+      if (recorded[name] && existsSync(path) && !(await this.#isIntact(name, recorded[name]))) {
+        await copyFile(path, `${path}.edited`);
+      }
     }
     await this.#writeRecord({ outputs: Object.fromEntries(earlier.map((name) => [name, null])) });
     await mkdir(join(this.out, this.study.folder), { recursive: true });

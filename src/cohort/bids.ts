@@ -32,16 +32,20 @@ const INHERITED_EXTENSIONS = new Map([
   ["dseg", ".tsv"],
 ]);
 
-/** The same whichever job writes them. BIDS has no names yet for what .bidsignore lists. */
-export const DERIVATIVE_FILES: OutputFiles = {
-  "dataset_description.json": encodeJson({
+/** Keeps what users have added to an `earlier` description. BIDS has no names yet for what .bidsignore lists. */
+export function derivativeFiles(earlier: object | undefined): OutputFiles {
+  const description = {
     Name: "unspill: image-derived input functions and kinetics",
     BIDSVersion: "1.10.0",
     DatasetType: "derivative",
+    ...earlier,
     GeneratedBy: [{ Name: "unspill", Version: VERSION }],
-  }),
-  ".bidsignore": "*results.*\n*report.html\n*_tacs.*\n*_mimap.*\n*_blood.*\n",
-};
+  };
+  return {
+    "dataset_description.json": encodeJson(description),
+    ...(!earlier && { ".bidsignore": "*results.*\n*report.html\n*_tacs.*\n*_mimap.*\n*_blood.*\n" }),
+  };
+}
 
 /** "ki.nii.gz" gives "desc-ki_mimap.nii.gz", and "vessel_tacs.tsv" gives "desc-vessel_tacs.tsv". */
 function derivativeName(name: string): string {

@@ -11,6 +11,8 @@ export type GlucoseLookUp = (id: string) => number | undefined;
 
 const GLUCOSE_KEY = /^(?:plasma|blood)?glucose(?:level|concentration)?(mmol(?:per)?l|mg(?:per)?dl)?$/;
 
+const withoutKey = (id: string): string => id.replace(/^(sub|ses)-/, "");
+
 function unitsPerMmolPerL({ key, unit, heading }: Column, fileName: string): number {
   const stated = keyOf(unit ?? GLUCOSE_KEY.exec(key)?.[1] ?? "mM").replace("per", "");
   if (["mmoll", "mm"].includes(stated)) return 1;
@@ -28,7 +30,7 @@ export async function readGlucoseTable(file: InputFile, idHeading: string): Prom
   const divisor = unitsPerMmolPerL(column, file.name);
   const { index } = findColumn(table, isId) as Column;
   return (id) => {
-    const rows = table.rows.filter(({ cells }) => cells[index] === id);
+    const rows = table.rows.filter(({ cells }) => withoutKey(cells[index] ?? "") === withoutKey(id));
     if (rows.length > 1) throw new InputError(`${file.name} has ${rows.length} rows for ${id}.`);
     const [[value]] = readNumbers({ ...table, rows }, [column]);
     return Number.isFinite(value) ? value / divisor : undefined;

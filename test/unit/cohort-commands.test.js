@@ -141,12 +141,15 @@ describe("unspill bids", async () => {
     expect(statusesOf({ studies })["sub-01"]).toBe("ok");
   });
 
-  test("lets jobs for different subjects share the folder, and removes outputs that no longer arise", async () => {
+  test("lets jobs for different subjects share the folder, drops outputs that no longer arise, and keeps edits", async () => {
     writeFiles(dataset, { "participants.tsv": "participant_id\tglucose\nsub-01\t5\n" });
+    const mask = "sub-02/pet/sub-02_label-carotids_mask.nii.gz";
+    writeFiles(out, { [mask]: "redrawn" });
     const runs = ["02", "sub-03"].map((label) => start(participants("--t-star", 20, "--participant-label", label)));
     expect((await Promise.all(runs.map((run) => once(run, "close")))).map(([status]) => status)).toEqual([0, 0]);
     expect(await statuses()).toEqual({ "sub-01": "ok", "sub-02": "ok", [doubtful]: "doubtful" });
     expect(readdirSync(join(out, "sub-02/pet")).filter((name) => name.includes("cmrglc"))).toEqual([]);
+    expect(readFileSync(join(out, `${mask}.edited`), "utf8")).toBe("redrawn");
     expect(readdirSync(join(out, ".unspill/sub-02/pet/sub-02"))).toEqual(["record.json", "request.json"]);
   });
 
