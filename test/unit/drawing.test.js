@@ -105,8 +105,15 @@ describe("drawing outlines", () => {
     const after = await analysis.quantify(drawing.outlines);
     expect(after.fits.map((fit, index) => fit === before.fits[index])).toEqual([true, false]);
     const fresh = await analysis.quantify(labelOutlines(drawing.labelMap, [1, 2]));
+    const [lesionsAlone, withNeighbour] = [await draw(edits.slice(0, 2)), drawing].map(({ labelMap }) =>
+      openDrawing({ base: labelMap }),
+    );
+    await analysis.quantify((await lesionsAlone([])).outlines);
+    const reopened = await analysis.quantify((await withNeighbour(edits.slice(3))).outlines);
     analysis.close();
-    for (const [index, { concentration }] of fresh.results.lesions.entries())
-      expect(after.results.lesions[index].concentration / concentration).toBeCloseTo(1, 6);
+    for (const { results } of [after, reopened]) {
+      for (const [index, { concentration }] of fresh.results.lesions.entries())
+        expect(results.lesions[index].concentration / concentration).toBeCloseTo(1, 6);
+    }
   });
 });

@@ -6,10 +6,12 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { addPetQuantifyCommand } from "../../src/cli/pet-quantify-commands.ts";
 import { addSpectCommands } from "../../src/cli/spect-commands.ts";
+import { readBlood } from "../../src/formats/blood-table.ts";
+import { memoryFile } from "../../src/formats/input-file.ts";
 import { withEvidentInputs } from "../../src/workbench/analysis/analysis.ts";
 import { commandLine, commandScript } from "../../src/workbench/analysis/command.ts";
 import { fieldsOf, inPageWords, parseOptions } from "../../src/workbench/analysis/fields.ts";
-import { readSaved } from "../../src/workbench/analysis/saved.ts";
+import { encodeSaved, readSaved } from "../../src/workbench/analysis/saved.ts";
 import { startServer } from "../support/browser.js";
 import { refusal } from "../support/cli.js";
 
@@ -80,8 +82,8 @@ describe("the form", () => {
       const value = ["iterations", "subsets"].includes(name) ? "4" : sample(field);
       expect(command.parseOptions([value === true ? `--${name}` : `--${name}=${value}`]).unknown).toEqual([]);
       expect(parseOptions(job, { [name]: value })).toEqual(command.opts());
-      if (Array.isArray(field.kind))
-        expect(field.kind).toEqual(command.options.find(({ long }) => long === `--${name}`).argChoices);
+      const { argChoices } = command.options.find(({ long }) => long === `--${name}`);
+      if (argChoices) expect(field.kind).toEqual(argChoices);
     }
   });
 
@@ -128,6 +130,14 @@ describe("a saved analysis", () => {
   test.each(["spect", "pet"])("of format 1 opens whole, for %s", (job) => {
     const { format: _, formatVersion: __, ...contents } = JSON.parse(saved(job));
     expect(readSaved(saved(job))).toEqual(contents);
+  });
+
+  test("keeps whatever a pasted table can hold", async () => {
+    const text =
+      "time (s),whole blood (Bq/mL),plasma (Bq/mL),aif (Bq/mL),parent fraction,plasma ratio\n60,10,11,9,0.8,1.1\n120,8,9,6,0.7,1.1";
+    const pastedBlood = await readBlood(memoryFile({ table: text }, "table"));
+    const analysis = { job: "pet", inputs: [], options: {}, pastedBlood, edits: [] };
+    expect(readSaved(encodeSaved(analysis, []))).toMatchObject(analysis);
   });
 
   test.each([

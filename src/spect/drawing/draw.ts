@@ -95,6 +95,8 @@ export function openDrawing({ base, outlinePoint }: DrawingOptions): (edits: Edi
   const highestGiven = max(given, ({ label }) => label) ?? 0;
   let basePatch: Patch | undefined;
   const known = new Map<string, Shape>();
+  // Two label maps can hold the same lesion among different neighbours.
+  const identity = crypto.randomUUID();
 
   function croppedBase({ volume }: LabelMap): Patch {
     const { start, shape } = boxOverAll(given.map((lesion) => boxOver(volume.affine, gridAround(lesion))));
@@ -168,7 +170,7 @@ export function openDrawing({ base, outlinePoint }: DrawingOptions): (edits: Edi
       };
       const renamed = edits.filter(({ kind }) => kind === "name");
       const gone = [...given, ...NEIGHBOURS].filter(({ label }) => removed.has(label));
-      return JSON.stringify([shapes.filter(isNear).map(({ edit }) => edit), renamed, gone]);
+      return JSON.stringify([identity, shapes.filter(isNear).map(({ edit }) => edit), renamed, gone]);
     };
     const fitted = all.lesions.filter(({ label }) => lesions.has(label));
     return {
