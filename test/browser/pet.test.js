@@ -88,7 +88,7 @@ describe("PET, from dropped files to export", () => {
     await workbench.press("First pass");
     await workbench.press("Lower bound");
     const { width, height } = await page.locator(".pane.coronal").boundingBox();
-    await page.locator(".pane.coronal").click({ position: { x: width / 2, y: height / 2 + 20 } });
+    await page.locator(".pane.coronal").click({ position: { x: width / 2, y: height / 2 + 78 } });
     await workbench.press("Summary");
     await workbench.drawn();
     await workbench.shoot("pet-bound");
