@@ -29,8 +29,8 @@ const KNOTS = {
 const FENG_COUNT = 8;
 
 /** Every second around the bolus, and then at steps of 3% of the time since it. */
-function curveTimes(peakSeconds: number, endSeconds: number): number[] {
-  const times = [Math.min(0, peakSeconds - 60), ...range(Math.max(1, Math.round(peakSeconds) - 59), peakSeconds + 40)];
+function curveTimes(startSeconds: number, peakSeconds: number, endSeconds: number): number[] {
+  const times = [startSeconds, ...range(Math.max(startSeconds + 1, Math.round(peakSeconds) - 59), peakSeconds + 40)];
   for (let last = times[times.length - 1]; last < endSeconds; times.push(last))
     last += Math.max(1, Math.round(0.03 * (last - peakSeconds)));
   return times;
@@ -43,7 +43,11 @@ export function inputModel(rough: number[], times: FrameTimes, endSeconds: numbe
   const [peak, peakSeconds] = [rough[peakFrame], middles[peakFrame]];
   const risingFrame = rough.findIndex((value) => value > peak / 4);
   const [riseStart, riseSeconds] = [times.frameStartSeconds[risingFrame], middles[risingFrame]];
-  const timesSeconds = curveTimes(riseSeconds + 15, Math.max(endSeconds, ...frameEndSeconds(times)));
+  const timesSeconds = curveTimes(
+    Math.min(0, Math.floor(times.frameStartSeconds[0])),
+    riseSeconds + 15,
+    Math.max(endSeconds, ...frameEndSeconds(times)),
+  );
   const knots = KNOTS.seconds.filter(
     (_, knot) => (KNOTS.seconds[knot - 1] ?? 0) + riseStart < middles[middles.length - 1],
   );
