@@ -30,6 +30,8 @@ export interface LesionEstimate {
 
 const OUTLINE_CHANGE_MM = 1;
 const PSF_CHANGE = 0.1;
+/** Of the surroundings. A fainter edge says nothing about the blur. */
+const LEAST_EDGE = 0.5;
 /** A shift within a slice shows in the views at half its square, on average; an axial one shows in full. */
 const SHIFT_VISIBILITY = [0.5, 0.5, 1];
 
@@ -85,7 +87,8 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
     volumeMl,
   });
 
-  const freed = solveWeighing(weighing, priors.with(blurIndex, FREE));
+  const hasEdge = Math.abs(contrast) > LEAST_EDGE * Math.abs(surroundings);
+  const freed = hasEdge ? solveWeighing(weighing, priors.with(blurIndex, FREE)) : undefined;
   const blur = freed?.coefficients[blurIndex] ?? 0;
   return {
     concentration: surroundings + contrast,
