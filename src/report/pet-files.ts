@@ -84,12 +84,14 @@ function curveFiles(results: PetResults): OutputFiles {
   };
 }
 
+/** One at a time, since each is copied on the way. */
 async function mapFiles(maps: KineticMaps, compress: typeof gzip): Promise<OutputFiles> {
-  const files = Object.entries(maps).map(async ([name, map]) => {
+  const files: OutputFiles = {};
+  for (const [name, map] of Object.entries(maps)) {
     const { symbol, unit = "fraction" } = ESTIMATE_LABELS[name as EstimateName];
-    return [`${name}.nii.gz`, await compress(encodeNifti(map, `${symbol}, ${unit.normalize("NFKD")}`))];
-  });
-  return Object.fromEntries(await Promise.all(files));
+    files[`${name}.nii.gz`] = await compress(encodeNifti(map, `${symbol}, ${unit.normalize("NFKD")}`));
+  }
+  return files;
 }
 
 /** Everything that `pet quantify` writes, by file name. */

@@ -156,6 +156,13 @@ describe("a head", async () => {
     expect(off.warnings.join()).toMatch(/moved by up to 2\d\.\d mm.*correction is off/);
   });
 
+  test("is not held back by the edge of zero padding", async () => {
+    const step = (frame) => (frame >= 20 ? { shiftMm: [2, 0, 4], rotationDegrees: [0, 0, 0] } : undefined);
+    const cut = 14 * still.shape[0] * still.shape[1];
+    const { motion } = await follow(mapFrames(await moved(step), (volume) => ({ ...volume, data: volume.data.slice().fill(0, 0, cut) })));
+    expect(errorMm(motion, 22, step(22))).toBeLessThan(0.6);
+  });
+
   test("that cannot be registered in a frame is said to be so", async () => {
     const noise = still.stored[21].map((_, voxel) => 1000 * (1 + Math.sin(voxel ** 2)));
     const { motion, warnings } = await follow(scanWith(still, { stored: still.stored.with(21, noise) }));

@@ -12,7 +12,7 @@ import {
 
 const COARSE_MM = 6;
 /** Voxels closer than this share most of their noise, so only some are read. */
-const SAMPLE_MM = 2.1;
+const SAMPLE_MM = 3.1;
 /** The widths of the two Gaussians whose difference is kept. */
 const BAND_FWHM_MM = { fine: 6, broad: 15 };
 

@@ -16,6 +16,8 @@ const BLUR_FWHM_MM = 18;
 const LEVEL = { share: 0.15, halfBrainMl: 600 };
 /** Below this, in a scanner with a long field, come the neck and shoulders, which do not move with the head. */
 const HEAD_HEIGHT_MM = 190;
+/** The edge of padding or of a mask stays put while the head moves. This level of its blur keeps about 13 mm clear. */
+const BLANK_LEVEL = 0.04;
 /** The sinuses lie against the cortex, so as they fade and it fills, its edge seems to move. They are left out. */
 const VESSEL_SHARE = 0.2;
 
@@ -32,12 +34,14 @@ export async function headMask(early: Volume): Promise<Volume> {
 /** From the first minute of tracer and its edges. */
 export async function headVoxels(early: Volume, edges: Volume): Promise<HeadVoxels> {
   const { data } = await headMask(early);
+  const { data: blank } = await blurred({ ...early, data: early.data.map((value) => Number(value === 0)) }, BLUR_FWHM_MM);
   const [nx, ny, nz] = early.shape;
   const isInner = (index: number, size: number): boolean => index % size > 0 && index % size < size - 1;
   const body = indicesWhere(
     data.length,
     (voxel) =>
       data[voxel] > 0 &&
+      blank[voxel] < BLANK_LEVEL &&
       isInner(voxel, nx) &&
       isInner(Math.floor(voxel / nx), ny) &&
       isInner(Math.floor(voxel / nx / ny), nz),
