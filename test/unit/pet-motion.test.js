@@ -159,7 +159,9 @@ describe("a head", async () => {
   test("is not held back by the edge of zero padding", async () => {
     const step = (frame) => (frame >= 20 ? { shiftMm: [2, 0, 4], rotationDegrees: [0, 0, 0] } : undefined);
     const cut = 14 * still.shape[0] * still.shape[1];
-    const { motion } = await follow(mapFrames(await moved(step), (volume) => ({ ...volume, data: volume.data.slice().fill(0, 0, cut) })));
+    const { motion } = await follow(
+      mapFrames(await moved(step), (volume) => ({ ...volume, data: volume.data.slice().fill(0, 0, cut) })),
+    );
     expect(errorMm(motion, 22, step(22))).toBeLessThan(0.6);
   });
 

@@ -34,7 +34,10 @@ export async function headMask(early: Volume): Promise<Volume> {
 /** From the first minute of tracer and its edges. */
 export async function headVoxels(early: Volume, edges: Volume): Promise<HeadVoxels> {
   const { data } = await headMask(early);
-  const { data: blank } = await blurred({ ...early, data: early.data.map((value) => Number(value === 0)) }, BLUR_FWHM_MM);
+  const { data: blank } = await blurred(
+    { ...early, data: early.data.map((value) => Number(value === 0)) },
+    BLUR_FWHM_MM,
+  );
   const [nx, ny, nz] = early.shape;
   const isInner = (index: number, size: number): boolean => index % size > 0 && index % size < size - 1;
   const body = indicesWhere(

@@ -9,7 +9,7 @@ const PUBLISHED_Q: Record<DiameterMm, Record<string, number | string>> = {
 };
 
 const WIDE_REGIONS =
-  "LMA smooths the image to a resolution of 9.6 mm, and our regions reach further into that blur than the paper's: " +
+  "LMA smooths the image to a resolution of 9.6 mm, and our regions straddle the wall within that blur: " +
   "see the volume of the outline. Where two regions meet is set by formulas in the paper's supplement, which we did " +
   "not have, so ours are a reconstruction.";
 const EARLY_MERGING =
