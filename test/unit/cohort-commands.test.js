@@ -15,6 +15,7 @@ import {
 import { join, resolve } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { openBidsCohort, openSpectCohort, summariseCohort } from "../../dist/cli/node.js";
+import { areInputsUnchanged, StudyInputs } from "../../dist/cli/study-inputs.js";
 import { StudyProcess } from "../../dist/cli/study-process.js";
 import { decodeTsv } from "../../dist/formats/results-files.js";
 import { readJson, refusal, scratchFolder, start, succeeds, unspill } from "../support/cli.js";
@@ -213,4 +214,38 @@ test("a study whose process dies fails alone", async () => {
   vi.unstubAllEnvs();
   await expect(worker.run({ job })).rejects.toThrow(/no such file/);
   worker.close();
+});
+
+describe("a result's inputs", () => {
+  const folder = scratchFolder();
+  const dicom = (text) => `${" ".repeat(128)}DICM${text}`;
+
+  test.each([
+    ["a folder", "series", (file) => file.contents()],
+    ["one file of a series", "slices/1", (file) => file.neighbours()],
+  ])("given as %s change with its DICOM files alone", async (_, name, read) => {
+    const series = join(folder, name.split("/")[0]);
+    writeFiles(series, { 1: dicom("a"), 2: dicom("b") });
+    const job = { files: [{ path: join(folder, name) }] };
+    const inputs = new StudyInputs(job);
+    await read(await inputs.open(job.files[0].path, "CT"));
+    const isUnchangedBy = (files) => {
+      writeFiles(series, files);
+      return areInputsUnchanged(job, inputs.sightings());
+    };
+    expect(await isUnchangedBy({ "notes.txt": "checked" })).toBe(true);
+    expect(await isUnchangedBy({ 2: dicom("c") })).toBe(false);
+    expect(await isUnchangedBy({ 2: dicom("b") })).toBe(true);
+    expect(await isUnchangedBy({ 3: dicom("d") })).toBe(false);
+  });
+
+  test("change when a companion that was looked for appears", async () => {
+    writeFiles(folder, { "labels.nii": "" });
+    const job = { files: [{ path: join(folder, "labels.nii") }] };
+    const inputs = new StudyInputs(job);
+    await (await inputs.open(job.files[0].path, "labels")).sibling("labels.tsv");
+    expect(await areInputsUnchanged(job, inputs.sightings())).toBe(true);
+    writeFiles(folder, { "labels.tsv": "" });
+    expect(await areInputsUnchanged(job, inputs.sightings())).toBe(false);
+  });
 });
