@@ -82,13 +82,14 @@ describe.each(PAGES)("%s", (name) => {
     test(`runs unspill ${line}`, () => expect(runNode(COMMAND, ...words)).not.toMatch(/NaN|undefined/));
   }
 
-  if (name !== "docs/library.md") return;
-  test.each(blocks("js").map((code, index) => [index + 1, code]))("runs example %i", (_, code) => {
+  const programs = blocks("js").filter((code) => name === "docs/library.md" || /^import .*simulate/.test(code));
+  test.each(programs.map((code, index) => [index + 1, code]))("runs example %i", (_, code) => {
     const printed = runNode("--input-type=module", "--eval", code);
     expect(printed).toMatch(/\d\.\d/);
     expect(printed).not.toMatch(/NaN|undefined/);
   });
 
+  if (name !== "docs/library.md") return;
   test("lists only entry points that exist", () => {
     const listed = text.split("## Entry points")[1].match(/(?<=`)\w+(?=`)/g);
     expect(Object.keys({ ...library, ...nodeLibrary })).toEqual(expect.arrayContaining(listed));
