@@ -1,5 +1,6 @@
+import { cross, maxIndex, sum } from "d3-array";
 import { total } from "../../core/arrays.ts";
-import { refineGrid, type Volume, type VoxelArray, voxelVolumeMl } from "../../core/grid.ts";
+import { refineGrid, type Volume, type VoxelArray, voxelSizeMm, voxelVolumeMl } from "../../core/grid.ts";
 import { averageOnto } from "../../core/resample.ts";
 import type { Acquisition } from "../acquisition.ts";
 import type { Outlines } from "../outlines.ts";
@@ -19,6 +20,8 @@ export interface Tissue {
 const SLIVER_BELOW = 0.5;
 /** A smaller piece is left out even beside the lesion. */
 const SPECK_BELOW = 0.01;
+/** Of what surrounds a voxel on a lesion's surface. */
+const RIM_BELOW = 0.25;
 /** From the lightest class up: µ relative to water over which a voxel passes from this class to the next. */
 const CT_CLASSES: { name: string; upTo?: [number, number] }[] = [
   { name: "air", upTo: [0, 0.15] },
@@ -51,6 +54,28 @@ function splitByCt(
     for (let index = 0; index < shared.length; index++) shared[index] += fractions[index];
     return [name, fractions];
   });
+}
+
+/**
+ * A gap between two outlines, or the blurred edge of a lesion's own shadow, leaves a thin unlabelled rim. Fitted by
+ * itself it would compete with the lesion, so it joins the tissue that fills most of the voxels around it.
+ */
+function dissolveRims({ grid, distanceMm }: Voi, surroundings: Tissue[]): void {
+  const voxelMm = Math.max(...voxelSizeMm(grid));
+  const before = surroundings.map(({ fractions }) => fractions.slice());
+  const [width, depth] = grid.shape;
+  const offsets = cross([-1, 0, 1], [-width, 0, width], [-width * depth, 0, width * depth], (x, y, z) => x + y + z);
+  for (let index = 0; index < distanceMm.length; index++) {
+    if (distanceMm[index] > 1.01 * voxelMm) continue;
+    const nearby = before.map((fractions) => sum(offsets, (offset) => fractions[index + offset]));
+    const main = surroundings[maxIndex(nearby)];
+    for (const [order, { label, fractions }] of surroundings.entries()) {
+      if (label !== 0 || fractions === main.fractions || nearby[order] >= RIM_BELOW * sum(nearby)) continue;
+      main.fractions[index] += fractions[index];
+      fractions[index] = 0;
+    }
+  }
+  for (const tissue of surroundings) tissue.volumeMl = total(tissue.fractions) * voxelVolumeMl(grid);
 }
 
 /**
@@ -87,10 +112,9 @@ export function voiTissues(voi: Voi, outlines: Outlines, acquisition?: Acquisiti
     acquisition?.anatomy && isWorthFitting(background)
       ? splitByCt(unlabelled, voi, acquisition).map(([name, fractions]) => tissueOf(0, `unlabelled ${name}`, fractions))
       : [background];
-  return [
-    ...labelled.slice(0, lesions.length),
-    ...[...labelled.slice(lesions.length), ...parts].filter(isWorthFitting),
-  ];
+  const surroundings = [...labelled.slice(lesions.length), ...parts];
+  if (acquisition) dissolveRims(voi, surroundings);
+  return [...labelled.slice(0, lesions.length), ...surroundings.filter(isWorthFitting)];
 }
 
 /** Σ weight · fractions over the tissues. */
