@@ -24,6 +24,8 @@ const AIR_BELOW_HU = -975;
 /** Used for the range check where the photopeak is unknown. */
 export const USUAL_PHOTOPEAK_KEV: number = 140.5;
 const USUAL_KVP = 120;
+/** Tissue over water. Broad-beam values (0.78) and acrylic (1.13) pass; a PET map (0.62 for Tc-99m, 0.71 for Lu-177) does not. */
+const TISSUE_OVER_WATER = { atPhotopeak: [0.75, 1.33], atUnknownEnergy: [0.25, 3] };
 const SAMPLE_COUNT = 20_000;
 
 /** Bilinear: air to water up to 0 HU, and water to bone above. Padding below air counts as air. */
@@ -69,7 +71,8 @@ function checkMu(mu: Volume<VoxelArray>, photopeakKeV: number | undefined, warni
     ) ?? 0;
   const water = attenuationPerCm("water", photopeakKeV ?? USUAL_PHOTOPEAK_KEV);
   const comparison = `Tissue in the attenuation map is about ${formatNumber(typical)}, where water is ${formatNumber(water)}/cm`;
-  if (typical < 0.25 * water || typical > 3 * water)
+  const [lowest, highest] = photopeakKeV ? TISSUE_OVER_WATER.atPhotopeak : TISSUE_OVER_WATER.atUnknownEnergy;
+  if (typical < lowest * water || typical > highest * water)
     throw new InputError(`${comparison}. The map must be in 1/cm at the photopeak.`);
   if (photopeakKeV && Math.abs(typical / water - 1) > 0.1)
     warnings.push(`${comparison} at ${photopeakKeV} keV. Was it made for another energy?`);

@@ -35,24 +35,26 @@ interface Verdict {
 async function compareFlips(acquisition: Acquisition, threads?: number): Promise<Verdict> {
   if (!acquisition.anatomy) return { isTurnRuledOut: false };
   const { geometry, scan } = acquisition;
-  const flips = scan.isGeometryUnchecked ? FLIPS : [TURN];
   const heightsMm = scan.isGeometryUnchecked ? MISREAD_HEIGHTS_MM : [];
   const moves = [
-    ...[AS_GIVEN, ...flips.map(({ signs }) => signs)].map((signs) => flipAbout(geometry, signs)),
+    ...[AS_GIVEN, ...FLIPS.map(({ signs }) => signs)].map((signs) => flipAbout(geometry, signs)),
     ...heightsMm.map((mm) => shiftBy([0, mm, 0])),
   ];
-  const trials: { name: string }[] = [...flips, ...heightsMm.map(() => ({ name: "at another table height" }))];
+  const trials: { name: string }[] = [...FLIPS, ...heightsMm.map(() => ({ name: "at another table height" }))];
   const [asGiven, ...others] = await attenuationMisfits(acquisition, moves, PIXEL_MM, threads);
   for (const misreading of scan.isGeometryUnchecked ? MISREAD_ANGLES : []) {
     const anglesDeg = geometry.anglesDeg.map((angle) => misreading.angleDeg(angle, geometry.anglesDeg[0]));
-    const turned = { ...acquisition, geometry: { ...geometry, anglesDeg } };
-    others.push(...(await attenuationMisfits(turned, moves.slice(0, 1), PIXEL_MM, threads)));
+    const reread = { ...acquisition, geometry: { ...geometry, anglesDeg } };
+    others.push(...(await attenuationMisfits(reread, moves.slice(0, 1), PIXEL_MM, threads)));
     trials.push(misreading);
   }
-  const best = least(others, ({ chiSquare }) => chiSquare) ?? asGiven;
+  const [turned] = others;
+  const lowest = least(others, ({ chiSquare }) => chiSquare) ?? turned;
+  // In a symmetric body the turn and a mirror fit alike, and only the turn can be put right.
+  const best = fitsClearlyBetter(turned, asGiven) && !fitsClearlyBetter(lowest, turned) ? turned : lowest;
   return {
     flip: fitsClearlyBetter(best, asGiven) ? trials[others.indexOf(best)] : undefined,
-    isTurnRuledOut: fitsClearlyBetter(asGiven, others[0]),
+    isTurnRuledOut: fitsClearlyBetter(asGiven, turned),
   };
 }
 

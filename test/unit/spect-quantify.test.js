@@ -1,6 +1,6 @@
 import { deviation, mean, range } from "d3-array";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { translateGrid } from "../../dist/core/grid.js";
+import { composeAffines, scalingAffine, translateGrid } from "../../dist/core/grid.js";
 import { openSpectAnalysis, quantifySpect, reconstructSpect, sphereOutlines } from "../../dist/index.js";
 import { withNoise } from "../../dist/spect/simulate.js";
 import { LESION_KBQ_PER_ML, SPHERES, simulateSmallTorso, studyOf } from "../support/small-torso.js";
@@ -135,6 +135,20 @@ describe("a study that does not fit its model", () => {
       studyOf(simulation, { scan: turned(simulation.noisefree, true), camera }),
     );
     expect(warnings.join()).toMatch(/turned by 180°/);
+  });
+
+  test("warns of a map that is mirrored left to right", async () => {
+    const { mu } = simulation;
+    const mirrored = { ...mu, affine: composeAffines(scalingAffine([-1, 1, 1], [0, 0, 0]), mu.affine) };
+    const { warnings } = await reconstructSpect(studyOf(simulation, { attenuation: { mu: mirrored } }), {
+      iterations: 1,
+    });
+    expect(warnings.join()).toMatch(/mirrored left to right/);
+  });
+
+  test("refuses a map that was made for 511 keV", async () => {
+    const mu = { ...simulation.mu, data: simulation.mu.data.map((value) => (value * 0.096) / 0.154) };
+    await expect(reconstructSpect(studyOf(simulation, { attenuation: { mu } }))).rejects.toThrow(/at the photopeak/);
   });
 
   test("asks for angle 0 where neither the header nor a map can settle it", async () => {
