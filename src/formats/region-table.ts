@@ -19,6 +19,8 @@ const ROLE_KEYS = {
 };
 /** Times that were rounded to a hundredth of a minute overlap by up to this much. */
 const ROUNDING_SECONDS = 0.6;
+/** Unlabelled times with a frame this short, in a scan this short, are minutes. */
+const LIKE_MINUTES = { frame: 1, scan: 240 };
 const MOST_FRAMES = 2000;
 const MOST_COLUMNS = 5000;
 
@@ -41,6 +43,8 @@ function holdsOnlyText({ rows }: Table, { index }: Column): boolean {
   return filled.length > 0 && filled.every((cell) => /^\p{L}/u.test(cell));
 }
 
+const timeOption = ({ optionNames }: TableUnits): string => optionNames?.time ?? "--tac-time-unit";
+
 function secondsPerUnit(table: Table, start: Column, column: Column, units: TableUnits): number {
   // PMOD writes the unit of activity after "end".
   const stated = (activityUnitOf(column) ? undefined : column.unit) ?? start.unit;
@@ -48,7 +52,17 @@ function secondsPerUnit(table: Table, start: Column, column: Column, units: Tabl
   if (factor || start.key === "framestart") return factor ?? 1;
   throw new InputError(
     `${table.fileName} does not give the unit of "${column.heading}". ` +
-      `Head the first time column "start (s)" or "start (min)", or give ${units.optionNames?.time ?? "--tac-time-unit"}.`,
+      `Head the first time column "start (s)" or "start (min)", or give ${timeOption(units)}.`,
+  );
+}
+
+/** With the blood in minutes too, nothing later would show the mistake, and every rate would be 60 times too high. */
+function refuseMinutesAsSeconds({ fileName }: Table, starts: number[], ends: number[], units: TableUnits): void {
+  const last = Math.max(...ends);
+  if (last > LIKE_MINUTES.scan || ends.every((end, row) => end - starts[row] >= LIKE_MINUTES.frame)) return;
+  throw new InputError(
+    `The frames in ${fileName} end at ${last}, which looks like minutes, but "frame_start" is in seconds unless it says ` +
+      `otherwise. Head it "frame_start (min)" or "frame_start (s)", or give ${timeOption(units)}.`,
   );
 }
 
@@ -101,6 +115,7 @@ export async function regionsFromTable(table: Table, file: InputFile, units: Tab
   });
   const ends = end ? extents : extents.map((duration, row) => starts[row] + duration);
   const order = orderFrames(table, starts, ends);
+  if (!start.unit && !units.timeUnit) refuseMinutesAsSeconds(table, starts, ends, units);
 
   const factors = regions.map((column) => {
     const stated = activityUnitOf(column) ?? activityUnitOf(extent) ?? sidecarUnit;

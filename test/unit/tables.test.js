@@ -114,6 +114,7 @@ test.each([
   ["frame_start,frame_end,a,a\n0,10,1,1\n", /two regions named "a"/],
   ["frame_start,frame_end,a (Bq/mL),b\n0,10,1,1\n", /no unit for "b"/],
   ["frame_start,frame_end,a\n0,,1\n", /Row 2 .* no value under "frame_end"/],
+  ["frame_start,frame_end,a\n0,0.5,1\n0.5,60,1\n", /looks like minutes/],
   ["time,a\n5,1\n", /middle of a frame alone/],
 ])("the region table %j is refused, with the cause", async (text, message) => {
   await expect(readRegionCurves(file(text))).rejects.toThrow(message);
