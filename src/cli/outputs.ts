@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../core/errors.ts";
@@ -35,4 +36,20 @@ export async function writeOutputs(folder: string, files: StreamedFiles, inputs?
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
   }
+}
+
+/** A simulated study has the file names of a real one, so it replaces only another, which `truthName` gives away. */
+export async function writeSimulation(
+  folder: string,
+  files: StreamedFiles,
+  truthName: string,
+  inputs?: Inputs,
+): Promise<void> {
+  const taken = Object.keys(files).find((name) => existsSync(join(folder, name)));
+  if (taken && !existsSync(join(folder, truthName))) {
+    throw new InputError(
+      `${join(folder, taken)} is not from a simulation, and would be replaced. Choose another --out.`,
+    );
+  }
+  await writeOutputs(folder, files, inputs);
 }

@@ -3,7 +3,7 @@ import { constants, gzip } from "node:zlib";
 import { vec3 } from "../core/grid.ts";
 import type { PetSimulationOptions } from "../pet/simulation/options.ts";
 import { simulatePet } from "../pet/simulation/study-files.ts";
-import { writeOutputs } from "./outputs.ts";
+import { writeSimulation } from "./outputs.ts";
 import { printLine, showProgress } from "./terminal.ts";
 
 interface Flags extends PetSimulationOptions {
@@ -31,6 +31,6 @@ export async function runSimulatePet({ out, move, ...flags }: Flags): Promise<vo
     gzip: (bytes) => promisify(gzip)(bytes, { strategy: constants.Z_RLE, memLevel: 9, chunkSize: 2 ** 22 }),
     onProgress: showProgress,
   });
-  await writeOutputs(out, files);
+  await writeSimulation(out, files, "truth/truth.json");
   printLine(`Wrote a simulated FDG study to ${out}, with its truth in truth/.`);
 }

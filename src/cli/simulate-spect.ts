@@ -4,7 +4,7 @@ import { openCamera } from "../jobs/camera.ts";
 import { type SimulateOptions, simulateSpect } from "../spect/simulate.ts";
 import { simulatedSpectFiles } from "../spect/simulate-files.ts";
 import { Inputs } from "./inputs.ts";
-import { writeOutputs } from "./outputs.ts";
+import { writeSimulation } from "./outputs.ts";
 import { printLine, showProgress } from "./terminal.ts";
 
 interface SimulateArguments extends Omit<SimulateOptions, "camera"> {
@@ -41,6 +41,6 @@ export async function runSimulateSpect(stated: SimulateArguments): Promise<void>
         : undefined,
     onProgress: showProgress,
   });
-  await writeOutputs(stated.out, await simulatedSpectFiles(simulated, stated.seed), inputs);
+  await writeSimulation(stated.out, await simulatedSpectFiles(simulated, stated.seed), "truth.json", inputs);
   printLine(`Wrote the study to ${stated.out}.`);
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { Inputs, writeOutputs } from "../../dist/cli/node.js";
+import { writeSimulation } from "../../dist/cli/outputs.js";
 import { centredGrid } from "../../dist/core/grid.js";
 import { encodeNiftiGz, readVolume, simulatedSpectFiles } from "../../dist/index.js";
 import { sphereFractions } from "../../dist/phantoms/sphere.js";
@@ -62,4 +63,13 @@ test.each([
 ])("quantify refuses %s and writes nothing", (_, words, message) => {
   expect(refusal("spect", "quantify", words, "--out", at("refused"))).toMatch(message);
   expect(existsSync(at("refused"))).toBe(false);
+});
+
+test("a simulated study replaces an earlier one, but never a real study's files", async () => {
+  const simulate = (out, text) => writeSimulation(at(out), { "camera.json": text, "truth.json": text }, "truth.json");
+  await simulate("twice", "first");
+  await simulate("twice", "second");
+  await writeOutputs(at("real"), { "camera.json": "measured" });
+  await expect(simulate("real", "simulated")).rejects.toThrow(/camera\.json is not from a simulation/);
+  expect(["twice", "real"].map((out) => readFileSync(at(out, "camera.json"), "utf8"))).toEqual(["second", "measured"]);
 });
