@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -126,6 +126,17 @@ describe("pet quantify", async () => {
       path("fit"),
     );
     expect(readJson(folder, "fit/results.json").regions[0].ki).toBeCloseTo(regions[0].ki, 6);
+  });
+
+  test("leaves no map or curve of an earlier run beside new results", () => {
+    mkdirSync(path("again"));
+    const earlier = { carotids: {}, regions: [{}], provenance: { settings: { glucoseMmolPerL: 5 } } };
+    for (const name of ["results.json", "cmrglc.nii.gz", "tacs.tsv", "vt.nii.gz"]) {
+      writeFileSync(path(`again/${name}`), JSON.stringify(earlier));
+    }
+    succeeds(words("Jane-Doe.nii.gz", "again"));
+    const isKept = (name) => existsSync(path(`again/${name}`));
+    expect(["cmrglc.nii.gz", "tacs.tsv", "vt.nii.gz", "ki.nii.gz"].filter(isKept)).toEqual(["vt.nii.gz", "ki.nii.gz"]);
   });
 
   test("refuses a file that is cut short, and writes nothing", () => {
