@@ -34,11 +34,6 @@ export function secondsPer(unit: string): number | undefined {
   return TIME_UNITS.find(([pattern]) => pattern.test(plainUnit(unit)))?.[1];
 }
 
-/** Bq in one `unit`, such as "MBq" or "mCi". */
-export function becquerelsPer(unit: string): number | undefined {
-  return BECQUERELS.get(plainUnit(unit));
-}
-
 /** Bq/mL in one `unit`, such as "kBq/cc", "nCi/mL" or DICOM's "BQML". */
 export function becquerelsPerMlPer(unit: string): number | undefined {
   const [, activity, volume] = /^(\w?(?:bq|ci))(?:\/|_|per)?(\w+)$/.exec(plainUnit(unit)) ?? [];

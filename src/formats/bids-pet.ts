@@ -4,11 +4,9 @@ import type { DynamicScan, FrameTimes } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { becquerelsPerMlPer } from "../core/units.ts";
 import { MOST_SIDECAR_BYTES } from "./bids-names.ts";
+import { OVERLAP_TOLERANCE_SECONDS } from "./frame-times.ts";
 import { fileStem, type InputFile, readText } from "./input-file.ts";
 import { type NiftiImage, openNifti } from "./nifti.ts";
-
-/** Converters round start times and durations separately. */
-const OVERLAP_TOLERANCE_SECONDS = 1;
 
 const seconds = z.preprocess((value) => (typeof value === "number" ? [value] : value), z.array(z.number()));
 const SIDECAR = z.object({

@@ -102,7 +102,7 @@ async function readAs(kind: ContentKind, file: InputFile): Promise<Finding> {
   }
   if (kind === "outlines") {
     const { names, frameOfReferenceUid } = await readLabels(file);
-    return { role: kind, summary: `${names.size} names`, frameOfReferenceUid };
+    return { role: kind, summary: `${names.size} ${names.size === 1 ? "name" : "names"}`, frameOfReferenceUid };
   }
   const image = await readVolume(file);
   const { shape, frameOfReferenceUid } = image;

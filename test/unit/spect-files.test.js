@@ -306,6 +306,11 @@ describe("a folder of mixed DICOM", () => {
   });
 });
 
+test("a label map's names are counted for a page", async () => {
+  const files = { "labels.nii": encodeNifti(BALL_LABELS), "labels.tsv": "index\tname\n1\tball" };
+  expect(await identifyFiles(memoryFolder(files))).toMatchObject([{ summary: "1 name" }]);
+});
+
 test("options restore all that an anonymiser removed", async () => {
   const { scan } = await readStudy();
   const rotation = { AngularStep: 15, ActualFrameDuration: undefined };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { canonicalRadionuclide, decayFactor, halfLifeSeconds, meanDecayFactor } from "../../src/core/radionuclides.ts";
-import { becquerelsPer, becquerelsPerMlPer, secondsPer } from "../../src/core/units.ts";
+import { becquerelsPerMlPer, secondsPer } from "../../src/core/units.ts";
 
 test.each([
   ["F-18", ["F18", "18F", "^18^Fluorine", "[18F]", "¹⁸F", "fluorine-18"]],
@@ -22,7 +22,7 @@ test("activity halves in a half-life, and its mean over a frame is the integral"
 
 test("units convert whatever their letter case, and unknown ones give nothing", () => {
   expect(["s", "Minutes", "h", "m"].map(secondsPer)).toEqual([1, 60, 3600, undefined]);
-  expect(["MBq", "mCi", "µCi", "kg"].map(becquerelsPer)).toEqual([1e6, 37e6, 37e3, undefined]);
+  expect(["MBq/mL", "mCi/mL", "µCi/mL", "kg/mL"].map(becquerelsPerMlPer)).toEqual([1e6, 37e6, 37e3, undefined]);
   const concentrations = ["BQML", "kBq/cc", "nCi/mL", "MBq/L", "Bq/cm³", "Bq", "cps/mL"];
   expect(concentrations.map(becquerelsPerMlPer)).toEqual([1, 1e3, 37, 1e3, 1, undefined, undefined]);
 });
