@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { readTimePoint } from "../formats/time-point.ts";
@@ -18,7 +18,8 @@ export async function runTimeCourse(paths: string[], stated: TimeCourseArguments
   const inputs = new Inputs();
   const timePoints = [];
   for (const [index, path] of paths.entries()) {
-    const filePath = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, "results.json") : path;
+    const status = await stat(path).catch(() => undefined);
+    const filePath = status?.isDirectory() ? join(path, "results.json") : path;
     if (inputs.roles.has(resolve(filePath))) throw new InputError(`${path} is given twice.`);
     const file = await inputs.open(filePath, `time point ${index + 1}`);
     timePoints.push(await readTimePoint({ ...file, name: filePath }));

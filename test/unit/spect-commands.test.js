@@ -73,3 +73,9 @@ test("a simulated study replaces an earlier one, but never a real study's files"
   await expect(simulate("real", "simulated")).rejects.toThrow(/camera\.json is not from a simulation/);
   expect(["twice", "real"].map((out) => readFileSync(at(out, "camera.json"), "utf8"))).toEqual(["second", "measured"]);
 });
+
+test("time-course refuses a path that leads through a file", () => {
+  expect(refusal("spect", "time-course", at("camera.json", "day1"), at("out"), "--out", at("refused"))).toMatch(
+    /Cannot read/,
+  );
+});
