@@ -98,12 +98,17 @@ export function leadPerMm(physics: Physics, photon: Photon): f32 {
   return coefficientsOf(physics, LEAD, photon.keV).attenuation;
 }
 
-/** From anywhere in a lead collimator. Returns whether the photon, or an X-ray that it caused, reaches the crystal. */
-export function crossLead(physics: Physics, head: Head, photon: Photon, isWeighted: bool): bool {
+/** Moves the photon to its next collision in the lead. True if it leaves by either face first. */
+export function leavesLead(physics: Physics, head: Head, photon: Photon): bool {
+  const leadMm = freePath() / leadPerMm(physics, photon);
+  return flyThroughSepta(head, photon, leadMm) < leadMm;
+}
+
+/** Returns whether the photon, or an X-ray that it caused, reaches the crystal. */
+function crossLead(physics: Physics, head: Head, photon: Photon): bool {
   do {
-    const leadMm = freePath() / leadPerMm(physics, photon);
-    if (flyThroughSepta(head, photon, leadMm) < leadMm) return photon.dz > 0;
-  } while (collide(physics, LEAD, photon, physics.cutoffKeV, isWeighted));
+    if (leavesLead(physics, head, photon)) return photon.dz > 0;
+  } while (collide(physics, LEAD, photon, physics.cutoffKeV, false));
   return false;
 }
 
@@ -115,7 +120,7 @@ export function crossGaussian(head: Head, photon: Photon): f32 {
 }
 
 export function crossCollimator(physics: Physics, head: Head, photon: Photon): bool {
-  return head.gaussianSlope > 0 ? uniform() < crossGaussian(head, photon) : crossLead(physics, head, photon, false);
+  return head.gaussianSlope > 0 ? uniform() < crossGaussian(head, photon) : crossLead(physics, head, photon);
 }
 
 /**

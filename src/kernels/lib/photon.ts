@@ -1,5 +1,6 @@
 import { floatAt } from "./arrays";
 import { randomBits, uniform } from "./random";
+import { sumLanes } from "./vector-math";
 
 // The order of materials and the table sizes are those of src/spect/monte-carlo/materials.ts.
 export const AIR = 0;
@@ -63,9 +64,9 @@ export class Physics {
   cutoffKeV: f32;
 }
 
-/** Each thread has two photons, on a cache line of its own. */
+/** Each thread has four photons, on cache lines of its own. */
 export function threadPhoton(photons: usize, thread: i32, which: i32): Photon {
-  return changetype<Photon>(photons + <usize>(thread * 64 + which * 32));
+  return changetype<Photon>(photons + <usize>(thread * 128 + which * 32));
 }
 
 export function copyPhoton(from: Photon, to: Photon): void {
@@ -124,22 +125,39 @@ function deflect(photon: Photon, cosine: f32): void {
   photon.dz = cosine * photon.dz - a * sign * x - b * y;
 }
 
-export function aimAtRandom(photon: Photon): void {
+/** At an angle to the z axis, and a random azimuth. */
+export function aim(photon: Photon, cosine: f32): void {
   photon.dx = 0;
   photon.dy = 0;
   photon.dz = 1;
-  deflect(photon, 2 * uniform() - 1);
+  deflect(photon, cosine);
 }
 
-/** Klein-Nishina times the incoherent scattering function, by rejection. `half` is sin²(θ/2). */
+export function aimAtRandom(photon: Photon): void {
+  aim(photon, 2 * uniform() - 1);
+}
+
+/** The share of its energy that a Compton scatter leaves a photon. `half` is sin²(θ/2). */
+function comptonKept(keV: f32, half: f32): f32 {
+  return 1 / (1 + (2 / ELECTRON_KEV) * keV * half);
+}
+
+function kleinNishina(kept: f32, half: f32): f32 {
+  return kept * (kept * (kept - 4 * half * (1 - half)) + 1);
+}
+
+function transferStep(keV: f32, half: f32): i32 {
+  return <i32>(STEPS_PER_ROOT_KEV * sqrt<f32>(keV * sqrt<f32>(half)));
+}
+
+/** Klein-Nishina times the incoherent scattering function, by rejection. */
 function scatterCompton(physics: Physics, material: i32, photon: Photon): void {
   const keV = photon.keV;
   while (true) {
     const half = uniform();
-    const kept: f32 = 1 / (1 + (2 / ELECTRON_KEV) * keV * half);
-    const kleinNishina = kept * (kept * (kept - 4 * half * (1 - half)) + 1);
-    const step = <i32>(STEPS_PER_ROOT_KEV * sqrt<f32>(keV * sqrt<f32>(half)));
-    if (uniform() * 2 > kleinNishina * formFactorsAt(physics, material, step).incoherent) continue;
+    const kept = comptonKept(keV, half);
+    const forms = formFactorsAt(physics, material, transferStep(keV, half));
+    if (uniform() * 2 > kleinNishina(kept, half) * forms.incoherent) continue;
     photon.keV = keV * kept;
     deflect(photon, 1 - 2 * half);
     return;
@@ -168,6 +186,10 @@ function scatterCoherent(physics: Physics, material: i32, photon: Photon): void 
   }
 }
 
+function xRayKeV(physics: Physics, material: i32): f32 {
+  return floatAt(physics.xRays, 3 * material + (uniform() < floatAt(physics.xRays, 3 * material + 2) ? 0 : 1));
+}
+
 const ROULETTE_WEIGHT: f32 = 0.05;
 
 /**
@@ -190,10 +212,37 @@ export function collide(physics: Physics, material: i32, photon: Photon, cutoffK
   if (choice < here.compton) scatterCompton(physics, material, photon);
   else if (choice <= scatter) scatterCoherent(physics, material, photon);
   else if (choice <= survival) {
-    photon.keV = floatAt(physics.xRays, 3 * material + (uniform() < floatAt(physics.xRays, 3 * material + 2) ? 0 : 1));
+    photon.keV = xRayKeV(physics, material);
     aimAtRandom(photon);
   } else return false;
   return photon.keV >= cutoffKeV;
+}
+
+function halfBetween(before: Photon, after: Photon): f32 {
+  return max<f32>(0, (1 - (before.dx * after.dx + before.dy * after.dy + before.dz * after.dz)) / 2);
+}
+
+/** The Compton, coherent and X-ray photons that a collision sends in the direction of `after`, per 4π. */
+export function photonsTowards(physics: Physics, material: i32, before: Photon, after: Photon): v128 {
+  const half = halfBetween(before, after);
+  const here = coefficientsOf(physics, material, before.keV);
+  const forms = formFactorsAt(physics, material, transferStep(before.keV, half));
+  return f32x4(
+    here.comptonScale * kleinNishina(comptonKept(before.keV, half), half) * forms.incoherent,
+    here.coherentScale * (2 - 4 * half * (1 - half)) * forms.squared,
+    here.fluorescence,
+    0,
+  );
+}
+
+/** Draws the energy of one of those photons. */
+export function energyTowards(physics: Physics, material: i32, before: Photon, after: Photon): f32 {
+  const photons = photonsTowards(physics, material, before, after);
+  const choice = uniform() * sumLanes(photons) - f32x4.extract_lane(photons, 2);
+  if (choice < 0) return xRayKeV(physics, material);
+  return (
+    before.keV * (choice < f32x4.extract_lane(photons, 0) ? comptonKept(before.keV, halfBetween(before, after)) : 1)
+  );
 }
 
 /** A standard normal deviate. */

@@ -62,14 +62,13 @@ export interface PhysicsOptions {
 function coefficientTable(material: MaterialName, forms: Float32Array, options: PhysicsOptions): Float32Array {
   const data = MATERIAL_DATA[material];
   const table = new Float32Array(COEFFICIENT_FIELDS * ENERGY_STEPS);
-  const isTissue = TISSUES.includes(material);
-  const unit = isTissue ? totalPerMm(material, energyStep(options.photopeakKeV) / STEPS_PER_KEV) : 1;
+  const unit = TISSUES.includes(material) ? totalPerMm(material, energyStep(options.photopeakKeV) / STEPS_PER_KEV) : 1;
   for (const step of range(energyStep(LOWEST_KEV), energyStep(options.highestKeV) + 1)) {
     const keV = step / STEPS_PER_KEV;
     const [photoelectric, compton, coherent] = partialsPerCm(material, keV).map((perCm) => perCm / 10);
     const total = photoelectric + compton + coherent;
     const xRays = data.kXRays && keV > data.kXRays.edgeKeV ? data.kXRays.perAbsorption * photoelectric : 0;
-    const [comptonMean, coherentMean] = isTissue ? meanAngularWeights(forms, keV) : [1, 1];
+    const [comptonMean, coherentMean] = meanAngularWeights(forms, keV);
     const shares = [compton, coherent, xRays, compton / comptonMean, coherent / coherentMean].map(
       (part) => part / total,
     );

@@ -11,7 +11,9 @@ const STEEPEST_SLOPE = 5.7;
 const NODE_RATIO = 1.08;
 /** Either side of lead's K edge. */
 const EDGE_NODES_KEV = [87.5, 88.5];
-const RAYS = { perCoreRing: 3000, perTailRing: 500, perHemisphere: 30_000, timesAtLines: 6 };
+const RAYS = { perCoreRing: 3000, perTailRing: 500, perHemisphere: 15_000, timesAtLines: 6, timesForXRays: 4 };
+/** Lead's lowest K X-ray. Where these can be counted they come mostly from wide angles, which then need more rays. */
+const X_RAY_KEV = 72.8;
 /** Columns of a beam's sums. */
 const [ABSORBED, DETECTED, SHIFT, PARTIAL] = [0, 1, 2, 3];
 
@@ -76,12 +78,13 @@ async function traceBeams(
   edges: number[],
   acceptance: SharedFloats,
 ): Promise<Float32Array[][]> {
-  const { physics, head, windows, photons } = options;
+  const { physics, head, windows, photons, cutoffKeV } = options;
+  const perHemisphere = RAYS.perHemisphere * (cutoffKeV < X_RAY_KEV ? RAYS.timesForXRays : 1);
   const beams = nodes.map(({ keV, isLine }) =>
     range(edges.length - 1).map((ring) => {
       const [innerHalf, outerHalf] = [halfOf(edges[ring]), halfOf(edges[ring + 1])];
       const rays =
-        ring < CORE_RINGS ? RAYS.perCoreRing : RAYS.perTailRing + 2 * RAYS.perHemisphere * (outerHalf - innerHalf);
+        ring < CORE_RINGS ? RAYS.perCoreRing : RAYS.perTailRing + 2 * perHemisphere * (outerHalf - innerHalf);
       return {
         keV,
         innerHalf,

@@ -35,7 +35,7 @@ export interface Scene extends SceneOptions {
   cutoffKeV: number;
   /** Per view: the sine and cosine of its angle, and its radius. */
   views: SharedFloats;
-  /** Two `Photon` records for each thread. */
+  /** Four `Photon` records for each thread. */
   photons: SharedFloats;
 }
 
@@ -87,7 +87,7 @@ export function createScene(workspace: Workspace, options: SceneOptions): Scene 
     lines,
     cutoffKeV: cutoff,
     views: workspace.floats(views),
-    photons: workspace.floats(16 * workspace.threads),
+    photons: workspace.floats(32 * workspace.threads),
   };
 }
 
