@@ -1,7 +1,7 @@
 import { at, floatAt } from "./lib/arrays";
 import { Body, ESCAPED, emit, findVoxel, flyThroughBody, Source } from "./lib/body";
 import { absorbInCrystal, crossCollimator, Head } from "./lib/head";
-import { advance, coefficientsOf, collide, gaussian, Photon, Physics, threadPhoton } from "./lib/photon";
+import { advance, coefficientsOf, collide, copyPhoton, gaussian, Photon, Physics, threadPhoton } from "./lib/photon";
 import { seedRandom, uniformDouble } from "./lib/random";
 import { appendVertex, closePage, VertexStore } from "./lib/vertices";
 
@@ -37,6 +37,7 @@ export function recordHistories(
   const physics = run.physics;
   const source = run.source;
   const photon = threadPhoton(run.photons, thread, 0);
+  const origin = threadPhoton(run.photons, thread, 1);
   const histories = <f64>taskCount * <f64>run.historiesPerTask;
   const end = task + 1 < taskCount ? findVoxel(source, <f64>(task + 1) / <f64>taskCount, 0) : source.count;
   let collisionCursor: usize = 0;
@@ -46,12 +47,13 @@ export function recordHistories(
     const expected = histories * (shareUpTo(source, voxel) - shareUpTo(source, voxel - 1));
     for (let left = <i32>(expected + uniformDouble()); left > 0; left--) {
       emit(source, voxel, photon);
+      copyPhoton(photon, origin);
       for (let order = 0; ; order++) {
         const material = flyThroughBody(physics, run.body, photon);
         const weight = photon.weight;
         if (material === ESCAPED) {
           if (keepsEscapes)
-            escapeCursor = appendVertex(escapes, escapeCursor, photon, min(order, 3), weight, photon.dz);
+            escapeCursor = appendVertex(escapes, escapeCursor, photon, origin, min(order, 3), weight, photon.dz);
           break;
         }
         const here = coefficientsOf(physics, material, photon.keV);
@@ -59,6 +61,7 @@ export function recordHistories(
           collisions,
           collisionCursor,
           photon,
+          origin,
           material,
           weight * here.comptonScale,
           weight * here.coherentScale,

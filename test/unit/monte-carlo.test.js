@@ -69,7 +69,7 @@ describe("variance reduction", () => {
     const options = {
       ...chest,
       camera,
-      windows: [[[126, 154]], [[90, 126]]],
+      windows: [[[126, 154]], [[90, 126]], [[70, 90]]],
       geometry: { ...orbit(1, 120, 48, 8), anglesDeg: [40] },
     };
     const reduced = await transportPhotons(CHEST.decays, { ...options, histories: 300_000 });
@@ -77,7 +77,7 @@ describe("variance reduction", () => {
     const analogue = await transportPhotons(CHEST.decays, { ...options, histories, isAnalogue: true });
     const countsPerEvent = (0.8908 * sum(CHEST.decays.data)) / histories;
     const leftHalf = (image) => sum(image.filter((_, pixel) => pixel % 48 < 22));
-    for (const window of [0, 1]) {
+    for (const window of [0, 1, 2]) {
       for (const part of ["primary", "scatter"]) {
         for (const measure of [sum, leftHalf]) {
           const expected = measure(reduced[window][part]);
@@ -85,6 +85,29 @@ describe("variance reduction", () => {
         }
       }
     }
+  });
+
+  it("tabulates lead's rare X-rays with little noise", async () => {
+    // A lower window adds energies to the table, and so gives the rays of the line other random numbers.
+    const xRays = async (...more) => {
+      const options = { ...chest, muPerCm: VACUUM, geometry: orbit(1, 100, 48, 8), windows: [[[70, 85]], ...more] };
+      return sum((await transportPhotons(POINT, options))[0].primary);
+    };
+    expectWithin((await xRays([[64, 70]])) / (await xRays()), 0.1);
+  });
+
+  it("blurs scatter by the distance of its source, as the analogue mode does", async () => {
+    // The water is far from the source and close to the head, where the blur would be a sixth as wide.
+    const options = {
+      ...TECHNETIUM,
+      camera: { psf: { sigmaSlope: 0.1, sigmaAtFaceMm: 1 } },
+      muPerCm: volumeOf([16, 56, 16], 6, (_, y) => (y > 120 ? WATER_PER_CM : 0)),
+      geometry: orbit(1, 170, 3, 8),
+    };
+    const central = async (more) => sum((await transportPhotons(POINT, { ...options, ...more }))[0].scatter);
+    const [histories, expected] = [15_000_000, await central({ histories: 1_000_000 })];
+    const countsPerEvent = (0.8908 * sum(POINT.data)) / histories;
+    expectWithin((await central({ histories, isAnalogue: true })) / expected, 3 * Math.sqrt(countsPerEvent / expected));
   });
 
   it("stays unbiased when it draws the rare hard lines of I-123 more often", async () => {

@@ -4,7 +4,7 @@ import { ELECTRON_KEV, ENERGY_STEPS, FormFactors, STEPS_PER_KEV, STEPS_PER_ROOT_
 import { Planes, planeLength } from "./planes";
 import { linear, middleBin, middleRow, rotated, Scorer } from "./scorer";
 import { expOfNegative } from "./vector-math";
-import { DX, DY, FIRST, GROUP_BYTES, KEV, SECOND, storeEnd, VertexStore, X, Y, Z } from "./vertices";
+import { DX, DY, FIRST, GROUP_BYTES, KEV, originsMm, SECOND, storeEnd, VertexStore, X, Y, Z } from "./vertices";
 
 /** The whole part of each lane, kept between 0 and `count` − 1. Adding 2^23 leaves it in the float's low bits. */
 function cellOf(position: v128, count: i32): v128 {
@@ -55,7 +55,10 @@ function locateRun(scorer: Scorer, map: DepthMap, first: usize, located: usize):
     const slice = cellOf(linear(z, body.voxelsPerMmZ, -body.cornerZ * body.voxelsPerMmZ), body.nz);
     const bin = linear(across, planes.binsPerMm, middleBin(planes));
     const row = linear(z, -planes.rowsPerMm, middleRow(planes));
-    const plane = cellOf(linear(towards, -planes.planesPerMm, map.radiusMm * planes.planesPerMm + 0.5), planes.count);
+    // A photon that enters a hole at a slant has its whole path tilted, about the point of emission. So the blur is that
+    // of the emission's distance, wherever the photon last scattered.
+    const origin = rotated(originsMm(v128.load(group, X)), originsMm(v128.load(group, Y)), map.sine, map.cosine);
+    const plane = cellOf(linear(origin, -planes.planesPerMm, map.radiusMm * planes.planesPerMm + 0.5), planes.count);
     const target = flatIndex(cellOf(bin, planes.width), planes.width, cellOf(row, planes.height), planes.height, plane);
     v128.store(located + index * 32, v128.or(target, v128.not(isOnPlane(planes, bin, row))));
     v128.store(located + index * 32, flatIndex(slice, body.nz, layer, map.layers, column), 16);
