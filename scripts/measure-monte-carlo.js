@@ -1,7 +1,7 @@
 // The Monte Carlo studies that docs/validation.md reports. Arguments pick studies by name.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { deviation, max, mean, min, range, sum } from "d3-array";
+import { deviation, mean, range, sum, transpose } from "d3-array";
 import { unzipSync } from "fflate";
 import { Matrix, solve } from "ml-matrix";
 import { printTable } from "../dist/cli/terminal.js";
@@ -12,11 +12,12 @@ import {
   builtInCamera,
   labelOutlines,
   memoryFile,
-  nineSphereStudy,
+  openSpectAnalysis,
   quantifySpect,
   readVolume,
   simulatedSensitivity,
   simulateSpect,
+  sphereOutlines,
   transportPhotons,
 } from "../dist/index.js";
 import { forVoxelsNear } from "../dist/phantoms/sphere.js";
@@ -73,13 +74,13 @@ async function timedTransport(options) {
   return { windows, seconds: (user + system) / 1e6 };
 }
 
-async function compareModes(scene, views) {
+async function compareModes(scene, histories) {
+  const views = 60;
   const options = {
     ...scene,
     muPerCm: CHEST.muPerCm(attenuationPerCm("water", scene.photopeakKeV)),
     geometry: orbit(views, 120, 80, 4),
   };
-  const histories = 24e6;
   const analogue = await timedTransport({ ...options, histories, isAnalogue: true });
   const [first, second] = [
     await timedTransport({ ...options, histories: 2e6 }),
@@ -116,7 +117,7 @@ async function compareModes(scene, views) {
 }
 
 async function varianceReduction() {
-  await compareModes({ ...TECHNETIUM, windows: [[[126, 154]], [[108, 126]], [[90, 108]], [[70, 90]]] }, 60);
+  await compareModes({ ...TECHNETIUM, windows: [[[126, 154]], [[108, 126]], [[90, 108]], [[70, 90]]] }, 96e6);
   await compareModes(
     {
       radionuclide: "I-123",
@@ -124,7 +125,7 @@ async function varianceReduction() {
       camera: builtInCamera("siemens-lehr"),
       windows: [[[143, 175]], [[100, 143]], [[175, 600]]],
     },
-    60,
+    24e6,
   );
 }
 
@@ -146,15 +147,32 @@ async function radionuclides() {
   printTable(["Radionuclide, keV, camera", "Monte Carlo", "TEW"], rows);
 }
 
+/** Each seed samples both the data and the fit's scatter afresh. `reproduce spect` has the other corrections. */
 async function nineSpheres() {
-  // `reproduce spect` has seed 1, so this is a second sample of the simulation.
-  const { rows, scatterFraction } = await nineSphereStudy({ realisations: 0, seed: 2 });
-  const summary = ({ noisefreePercent }) =>
-    [mean, min, max].map((measure) => measure(noisefreePercent).toFixed(1)).join(" ");
-  console.log(`Mean, lowest and highest error in percent, with ${percent(scatterFraction)} scatter`);
+  const biases = [];
+  for (const seed of range(2, 6)) {
+    const { noisefree, camera, mu, torso } = await simulateSpect({
+      projector: "monte-carlo",
+      sphereCount: 9,
+      refinement: 2,
+      bins: 96,
+      rows: 112,
+      windowsKeV: [[126, 154]],
+      seed,
+    });
+    const study = { scan: noisefree, camera, attenuation: { mu } };
+    const analysis = await openSpectAnalysis(study, { scatter: "monte-carlo", seed });
+    const bias = async (choices) => {
+      const { results } = await analysis.quantify(sphereOutlines(torso.spheres), choices);
+      return mean(results.lesions, ({ concentration }) => concentration / torso.concentration - 1);
+    };
+    biases.push([await bias({ background: "uniform", isPositionFixed: true }), await bias()]);
+    analysis.close();
+  }
+  const summary = (values) => `${percent(mean(values))} ± ${percent(deviation(values) / Math.sqrt(values.length))}`;
   printTable(
-    ["Correction", "The paper's method", "Default", "Image mean"],
-    rows.map((row) => [row.correction, ...[row, row.defaultFit, row.imageMean].map(summary)]),
+    ["The paper's method", "Default fit"],
+    [...biases.map((row) => row.map(percent)), transpose(biases).map(summary)],
   );
 }
 

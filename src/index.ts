@@ -104,7 +104,6 @@ export {
   type TimeCourseResults,
 } from "./spect/time-course/time-course.ts";
 export type { CheckpointStore } from "./studies/checkpoints.ts";
-export { type NineSphereOptions, type NineSphereStudy, nineSphereStudy } from "./studies/nine-spheres.ts";
 export { reproductionFiles } from "./studies/report.ts";
 export { type Paper, reproducePaper } from "./studies/reproduce.ts";
 export type { ReproduceOptions, Reproduction } from "./studies/run-study.ts";

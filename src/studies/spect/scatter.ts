@@ -12,10 +12,12 @@ import { WHY } from "./explanations.ts";
 import { accuracyFindings, DISTINCT_RADII_MM, noisefreeFinding, type Published, RADII_MM } from "./findings.ts";
 
 const SPHERE_COUNT = 9;
-/** The photopeak, and the paper's one scatter window. */
+/** The photopeak, the paper's one scatter window, and a clinical pair for TEW. */
 const WINDOWS_KEV: [number, number][] = [
   [126, 154],
   [92, 126],
+  [119, 126],
+  [154, 161],
 ];
 const QUICK_HISTORIES = { simulation: 300_000, fit: 50_000 };
 
@@ -24,6 +26,7 @@ const CONDITIONS = [
   "scatter simulated",
   "window modelled",
   "window subtracted",
+  "clinical TEW",
   "scatter ignored",
 ] as const;
 type Condition = (typeof CONDITIONS)[number];
@@ -94,19 +97,21 @@ async function measure(
   const counted = async (scan: ProjectionScan): Promise<ProjectionScan> =>
     realisation > 0 ? withNoise(scan, realisation, run.threads) : scan;
   const [all, primary] = [await counted(noisefree), await counted(parts.primary)];
-  const [peak, lower] = all.windows;
+  const [peak, lower, ...narrow] = all.windows;
+  const papers = { ...all, windows: [peak, lower] };
   const scattered = total(parts.scatter.windows[0].counts);
   const scatterFactor = scattered / total(noisefree.windows[1].counts);
   const subtracted = peak.counts.map((count, pixel) => Math.max(0, count - scatterFactor * lower.counts[pixel]));
   const fits: Record<Condition, [ProjectionScan, QuantifyOptions]> = {
-    "primary only": [primary, { scatter: "none" }],
+    "primary only": [{ ...primary, windows: primary.windows.slice(0, 1) }, { scatter: "none" }],
     "scatter simulated": [
-      all,
+      papers,
       { scatter: "monte-carlo", seed: realisation + 1, histories: isQuick ? QUICK_HISTORIES.fit : undefined },
     ],
-    "window modelled": [all, { scatter: "dew", scatterFactor }],
+    "window modelled": [papers, { scatter: "dew", scatterFactor }],
     "window subtracted": [{ ...all, windows: [{ ...peak, counts: subtracted }] }, { scatter: "none" }],
-    "scatter ignored": [all, { scatter: "none" }],
+    "clinical TEW": [{ ...all, windows: [peak, ...narrow] }, { scatter: "tew" }],
+    "scatter ignored": [papers, { scatter: "none" }],
   };
   const estimates: Partial<Realisation["estimates"]> = {};
   for (const condition of CONDITIONS) {
@@ -176,7 +181,7 @@ export const table1: Experiment = async ({ isQuick, step }) => {
   return {
     title: "Table 1: photon scatter",
     method: [
-      `Nine tumours at 8:1, simulated by Monte Carlo and fitted at ${usual} iterations. The paper's "TEW" is its window from 92 to 126 keV, scaled to the true number of scattered counts. It adds that to OSEM's model, which gives its SUVavg ("window modelled"), and simulates VOIest's scatter ("scatter simulated"; our OSEM then uses the simulation too). It only discusses subtracting the window before the fit, and ignoring scatter.`,
+      `Nine tumours at 8:1, simulated by Monte Carlo and fitted at ${usual} iterations. The paper's "TEW" is its window from 92 to 126 keV, scaled to the true number of scattered counts. It adds that to OSEM's model, which gives its SUVavg ("window modelled"), and simulates VOIest's scatter ("scatter simulated"; our OSEM then uses the simulation too). It only discusses subtracting the window before the fit, and ignoring scatter. "Clinical TEW" is our addition, with a 7 keV window on either side.`,
       "The window holds photons that were scattered further than those in the photopeak. Scaled by one factor, it cannot follow the scatter close to a tumour, which is the likely reason that the tumours read high with it. The paper does not say whether its 20% of scatter was simulated or set.",
     ],
     findings: [
@@ -184,6 +189,7 @@ export const table1: Experiment = async ({ isQuick, step }) => {
       ...tableFindings(noisy),
       ...accuracyFindings("VOIest, window modelled, all", voiest("window modelled")),
       ...accuracyFindings("VOIest, window subtracted, all", voiest("window subtracted")),
+      ...accuracyFindings("VOIest, clinical TEW, all", voiest("clinical TEW")),
       ...accuracyFindings("VOIest, scatter ignored, all", voiest("scatter ignored"), {
         bias: 20,
       }),
