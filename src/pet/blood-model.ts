@@ -1,5 +1,5 @@
 // Carotids hold whole blood, but tissue takes up the unchanged tracer in plasma. This file relates the two.
-import { greatest, maxIndex, mean } from "d3-array";
+import { greatest, maxIndex, mean, median } from "d3-array";
 import type { BloodSamples } from "../core/blood.ts";
 import { type Curve, interpolate, mapCurve } from "../core/curve.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
@@ -16,6 +16,7 @@ export interface BloodModel {
 }
 
 const FDG_PLASMA_RATIO = 1.1;
+const PLASMA_RATIO_RANGE = [0.05, 5] as const;
 /** A given ratio that differs from the measured one by more than this share is worth a warning. */
 const RATIO_TOLERANCE = 0.05;
 /** Ratios of samples below this share of their curve's peak are noise from before the bolus. */
@@ -32,7 +33,7 @@ export function filterCurve(
 }
 
 /** At the numerator's times, where the denominator was measured too. */
-export function ratioOf(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
+function ratioOf(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
   if (!numerator || !denominator) return undefined;
   const { timesSeconds: times, values } = denominator;
   const least = NEGLIGIBLE_SHARE * values[maxIndex(values)];
@@ -49,21 +50,48 @@ export function ratioOf(numerator: Curve | undefined, denominator: Curve | undef
     : undefined;
 }
 
-function plasmaRatioOf(
+/** At the times of the sparser curve, since only the denser one can be interpolated safely. */
+export function ratioBetween(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
+  if (!numerator || !denominator || numerator.values.length <= denominator.values.length) {
+    return ratioOf(numerator, denominator);
+  }
+  const inverse = ratioOf(denominator, numerator);
+  return inverse && mapCurve(inverse, (value) => 1 / value);
+}
+
+/** Plasma over whole blood: the given constant, or else what the samples show. */
+export function plasmaRatioOf(blood: BloodSamples, given?: number): Curve | undefined {
+  if (given !== undefined) return constant(requireInRange("The plasma ratio", given, ...PLASMA_RATIO_RANGE));
+  const measured = blood.plasmaRatio ?? ratioBetween(blood.plasma, blood.wholeBlood);
+  const usable = measured && filterCurve(measured, (ratio) => ratio > 0);
+  if (!usable?.values.length) return undefined;
+  requireInRange("The samples' ratio of plasma to whole blood", median(usable.values) ?? 0, ...PLASMA_RATIO_RANGE);
+  return usable;
+}
+
+/** The given constant, or else the measured curve. All of the tracer is unchanged at the injection, whatever that has there. */
+export function parentFractionOf(measured: Curve | undefined, given?: number): Curve | undefined {
+  if (given !== undefined) return constant(requireInRange("The parent fraction", given, 0.01, 1));
+  if (!measured) return undefined;
+  const { timesSeconds, values } = filterCurve(measured, (_, seconds) => seconds > 0);
+  return { timesSeconds: [0, ...timesSeconds], values: [1, ...values] };
+}
+
+function choosePlasmaRatio(
   blood: BloodSamples,
   settings: PetSettings,
   warnings: string[],
 ): Pick<BloodModel, "plasmaRatio" | "plasmaRatioSource"> {
-  const measured = blood.plasmaRatio ?? ratioOf(blood.plasma, blood.wholeBlood);
-  const typical =
-    measured && requireInRange("The samples' ratio of plasma to whole blood", mean(measured.values) ?? 0, 0.1, 5);
-  if (settings.plasmaRatio !== undefined) {
-    if (typical && Math.abs(settings.plasmaRatio / typical - 1) > RATIO_TOLERANCE) {
+  const measured = plasmaRatioOf(blood);
+  const typical = measured && mean(measured.values);
+  const given = plasmaRatioOf({}, settings.plasmaRatio);
+  if (given) {
+    if (typical && Math.abs(given.values[0] / typical - 1) > RATIO_TOLERANCE) {
       warnings.push(
         `The given plasma ratio, ${settings.plasmaRatio}, is used, but the samples give ${typical.toFixed(2)}.`,
       );
     }
-    return { plasmaRatio: constant(settings.plasmaRatio), plasmaRatioSource: "given" };
+    return { plasmaRatio: given, plasmaRatioSource: "given" };
   }
   // FDG's ratio barely changes, so its mean carries less noise than each pair of samples.
   if (measured && typical)
@@ -73,19 +101,6 @@ function plasmaRatioOf(
     `The tracer is ${settings.tracer}, not FDG, so its ratio of plasma to whole blood is needed. ` +
       "Give --plasma-ratio, or samples of both in --blood.",
   );
-}
-
-function parentFractionOf(blood: BloodSamples, plasma: Curve | undefined, settings: PetSettings): Curve {
-  if (settings.parentFraction !== undefined) return constant(settings.parentFraction);
-  const measured = blood.parentFraction ?? (isFdg(settings.tracer) ? constant(1) : ratioOf(blood.parentPlasma, plasma));
-  if (!measured) {
-    throw new InputError(
-      `The tracer is ${settings.tracer}, not FDG, so its parent fraction is needed. Add a metabolite_parent_fraction ` +
-        "column to --blood, or give --parent-fraction 1 for a tracer without metabolites.",
-    );
-  }
-  const { timesSeconds, values } = filterCurve(measured, (_, seconds) => seconds > 0);
-  return { timesSeconds: [0, ...timesSeconds], values: [1, ...values] };
 }
 
 export const scaled = (curve: Curve | undefined, factor: Curve, power: 1 | -1): Curve | undefined =>
@@ -109,9 +124,16 @@ export function modelBlood(samples: BloodSamples, settings: PetSettings): BloodM
   const warnings: string[] = [];
   // FDG has no metabolites in plasma, so a finished input function is its plasma curve.
   const blood = isFdg(settings.tracer) ? { ...samples, plasma: samples.plasma ?? samples.parentPlasma } : samples;
-  const ratio = plasmaRatioOf(blood, settings, warnings);
+  const ratio = choosePlasmaRatio(blood, settings, warnings);
   const plasmaFromBlood = scaled(blood.wholeBlood, ratio.plasmaRatio, 1);
-  const parentFraction = parentFractionOf(blood, blood.plasma ?? plasmaFromBlood, settings);
+  const implied = isFdg(settings.tracer) ? constant(1) : ratioOf(blood.parentPlasma, blood.plasma ?? plasmaFromBlood);
+  const parentFraction = parentFractionOf(blood.parentFraction ?? implied, settings.parentFraction);
+  if (!parentFraction) {
+    throw new InputError(
+      `The tracer is ${settings.tracer}, not FDG, so its parent fraction is needed. Add a metabolite_parent_fraction ` +
+        "column to --blood, or give --parent-fraction 1 for a tracer without metabolites.",
+    );
+  }
   const plasma = blood.plasma ?? scaled(blood.parentPlasma, parentFraction, -1);
   const lastSeconds = (curve: Curve | undefined): number => curve?.timesSeconds.at(-1) ?? Number.NEGATIVE_INFINITY;
   // An autosampler may give whole blood for the first minutes only, and manual samples plasma after that.

@@ -3,7 +3,7 @@ import { greatest } from "d3-array";
 import { BLOOD_ACTIVITIES, BLOOD_QUANTITIES, type BloodSamples } from "../../core/blood.ts";
 import { type Curve, interpolate, mapCurve } from "../../core/curve.ts";
 import { InputError, requireInRange } from "../../core/errors.ts";
-import { constant, filterCurve, ratioOf, scaled } from "../blood-model.ts";
+import { constant, filterCurve, parentFractionOf, plasmaRatioOf, ratioBetween, scaled } from "../blood-model.ts";
 import { bloodAtInjection } from "../decay.ts";
 import type { BloodInput } from "./compartments.ts";
 
@@ -36,15 +36,6 @@ function fillIn(measured: Curve | undefined, derived: Curve | undefined): Curve 
   if (!measured || !derived) return measured ?? derived;
   const taken = new Set(measured.timesSeconds);
   return join(measured, derived, (seconds) => !taken.has(seconds));
-}
-
-/** At the times of the sparser curve, since only the denser one can be interpolated safely. */
-function ratioBetween(numerator: Curve | undefined, denominator: Curve | undefined): Curve | undefined {
-  if (!numerator || !denominator || sampleCount(numerator) <= sampleCount(denominator)) {
-    return ratioOf(numerator, denominator);
-  }
-  const inverse = ratioOf(denominator, numerator);
-  return inverse && mapCurve(inverse, (value) => 1 / value);
 }
 
 /** Multiplies every activity by the scanner's reading over the well counter's. */
@@ -97,19 +88,6 @@ function undoDispersion(curve: Curve, dispersionSeconds: number): Curve {
   return { timesSeconds, values: timesSeconds.map((time) => at(time) + dispersionSeconds * slope(time)) };
 }
 
-/** All of the tracer is unchanged at the injection, whatever a table has there. */
-function parentFractionOf(blood: BloodSamples, given: number | undefined): Curve | undefined {
-  if (given !== undefined) return constant(requireInRange("The parent fraction", given, 0.001, 1));
-  return blood.parentFraction && join(constant(1), blood.parentFraction, (seconds) => seconds > 0);
-}
-
-function plasmaRatioOf(blood: BloodSamples, given: number | undefined): Curve | undefined {
-  if (given !== undefined) return constant(requireInRange("The plasma ratio", given, 0.05, 20));
-  const measured = blood.plasmaRatio ?? ratioBetween(blood.plasma, blood.wholeBlood);
-  const usable = measured && filterCurve(measured, (ratio) => ratio > 0);
-  return usable && sampleCount(usable) > 0 ? usable : undefined;
-}
-
 /** The unchanged tracer in plasma, and whole blood, with what had to be assumed to get them. */
 export function arterialInput(
   samples: BloodSamples,
@@ -124,7 +102,7 @@ export function arterialInput(
   const warnings: string[] = [];
 
   const ratio = plasmaRatioOf(blood, options.plasmaRatio);
-  const parentFraction = parentFractionOf(blood, options.parentFraction);
+  const parentFraction = parentFractionOf(blood.parentFraction, options.parentFraction);
   const plasma = fillIn(blood.plasma, ratio && scaled(blood.wholeBlood, ratio, 1));
   const parent = blood.parentPlasma ?? scaled(plasma, parentFraction ?? constant(1), 1);
   if (!parent) {
