@@ -51,10 +51,15 @@ export function addPetQuantifyCommand(pet: Command): void {
       parseNumber,
     )
     .option("--image-unit <unit>", "unit of a scan that states none, such as kBq/mL")
-    .option("--assume-aligned", "accept outlines whose DICOM frame of reference is not the scan's")
+    .option("--assume-aligned", "accept outlines that miss the uptake, or have another DICOM frame of reference")
     .option("--blood-unit <unit>", "activity unit of a blood table that states none, such as kBq/mL")
     .option("--blood-time-unit <unit>", "time unit of a blood table that states none: s or min")
     .option("--decay-correct-blood <radionuclide>", "for samples that are not corrected to the injection")
+    .addOption(
+      new Option("--blood-decay-corrected", "the samples are corrected, though the image suggests not").conflicts(
+        "decayCorrectBlood",
+      ),
+    )
     .addOption(threadsOption())
     .optionsGroup("Brain:")
     .option("--no-motion-correction", "measure head motion, but leave the frames as they are")

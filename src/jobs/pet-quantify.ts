@@ -32,6 +32,7 @@ export interface PetFlags extends BloodFlags, FitFlags, Pick<QuantifyPetOptions,
   scanStart?: number;
   imageUnit?: string;
   assumeAligned?: boolean;
+  bloodDecayCorrected?: boolean;
   motionCorrection: boolean;
 }
 
@@ -63,7 +64,7 @@ export async function quantifyPetFiles(
     isMotionCorrected: flags.motionCorrection,
     fwhmMm: flags.fwhm,
     lowerBoundMm: flags.lowerBound,
-    isBloodDecayCorrected: flags.decayCorrectBlood === undefined,
+    isBloodDecayCorrected: flags.decayCorrectBlood === undefined ? flags.bloodDecayCorrected || undefined : false,
     radionuclide: flags.radionuclide ?? flags.decayCorrectBlood,
     onProgress,
   });

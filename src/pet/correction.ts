@@ -17,6 +17,7 @@ import { type ChenFit, fitChen } from "./chen.ts";
 import { lateSamples, valuesAt } from "./late-samples.ts";
 import { calibrateTubes, correctByModel, type ModelFit } from "./model-correction.ts";
 import { maskVoxels, regionMean } from "./region-curves.ts";
+import { checkScale } from "./sample-checks.ts";
 import type { PetSettings } from "./settings.ts";
 
 /** What a correction estimated on the way. */
@@ -94,6 +95,8 @@ export function prepareCorrection(
         ...settings,
         isMaskGiven: vesselMask !== undefined,
       });
+      if (needsSamples && curves.vein)
+        fit.warnings.push(...checkScale(fit.wholeBlood, curves.vein, times, fit.shape.fwhmMm));
       return { ...fit, ...outline(fit.shape) };
     }
     const found = outline(vessels.tubes && (await fitShape())[1]);

@@ -18,6 +18,8 @@ export interface InputFit {
   sampleMisfit: number;
   /** The stretches' scatter about the fit, over their noise. */
   imageMisfit: number;
+  /** χ² of the whole fit. */
+  sumOfSquares: number;
   /** The standard errors of any quantities that follow from the curve. */
   errorsOf(quantities: (wholeBlood: Curve) => number[]): number[];
 }
@@ -141,6 +143,7 @@ export function fitInput(
     gainError: Math.sqrt(covariance?.[0][0] ?? Number.POSITIVE_INFINITY),
     sampleMisfit: Math.sqrt(mean(sampleErrors(wholeBlood), (error) => error * error) ?? 0),
     imageMisfit,
+    sumOfSquares: fit.sumOfSquares,
     errorsOf,
   };
 }

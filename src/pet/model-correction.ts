@@ -11,6 +11,8 @@ import { CHECK_SAMPLES, checkMisfit, percent, relativeKi } from "./correction-ch
 import { fitInput, type InputFit } from "./fit-input.ts";
 import { frameMeans } from "./kinetics/input-curve.ts";
 import { samplingAdvice } from "./late-samples.ts";
+import { requireDecayCorrected } from "./sample-checks.ts";
+import type { PetSettings } from "./settings.ts";
 
 export interface ModelFit {
   /** The carotids at the size that the samples give them. */
@@ -85,16 +87,14 @@ export async function correctByModel(
   scene: Scene,
   first: VesselShape,
   samples: Curve,
-  settings: ResolutionPrior & { tStarMinutes: number; isMaskGiven: boolean },
+  settings: PetSettings & { isMaskGiven: boolean },
 ): Promise<ModelFit> {
-  const { isMaskGiven } = settings;
+  const { isMaskGiven, isBloodDecayStated, radionuclide } = settings;
   const readings = await readStretches(scene, first);
-  const fit = fitInput(
-    readings,
-    scene,
-    samples,
-    isMaskGiven ? MASK_DIAMETER_ERROR_MM / first.radiusMm : UNKNOWN_AREA_ERROR,
-  );
+  const areaError = isMaskGiven ? MASK_DIAMETER_ERROR_MM / first.radiusMm : UNKNOWN_AREA_ERROR;
+  const fitTo = (blood: Curve): InputFit => fitInput(readings, scene, blood, areaError);
+  const fit = fitTo(samples);
+  if (!isBloodDecayStated && radionuclide) requireDecayCorrected(samples, fit, fitTo, radionuclide);
   const hasSamples = samples.values.length > 0;
   const warnings = hasSamples ? [...checkMisfit(fit.sampleMisfit), ...checkDiameter(first, fit, isMaskGiven)] : [];
   const shape = first.tubes ? await fitTubes(scene, widened(first.tubes, fit.gain), first.fwhmMm, "radius", 0) : first;

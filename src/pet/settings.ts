@@ -27,7 +27,7 @@ export interface PetChoices extends ModelChoices {
   /** Default: what the scan says. */
   tracer?: string;
   radionuclide?: string;
-  /** False where each sample is the activity at its own time. Default: true, as BIDS prescribes. */
+  /** False where each sample is the activity at its own time. Default: true, as BIDS prescribes, unless the image belies it. */
   isBloodDecayCorrected?: boolean;
   /** Scanner over well counter, which multiplies the blood. Default: 1. */
   calibration?: number;
@@ -50,6 +50,7 @@ export type PetSettings = Omit<PetChoices, keyof ModelChoices> &
   Required<Pick<PetChoices, Defaulted>> & {
     tStarMinutes: number;
     isFwhmGiven: boolean;
+    isBloodDecayStated: boolean;
     /** For any fit but a plain Patlak line. */
     fit?: ModelSettings;
   };
@@ -104,8 +105,6 @@ export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSett
   requireDynamic(scan);
   if (!tracer?.trim()) throw new InputError("The scan does not name its tracer. Give --tracer, such as --tracer FDG.");
   if (glucoseMmolPerL !== undefined) checkGlucose(glucoseMmolPerL);
-  if (plasmaRatio !== undefined) requireInRange("The plasma ratio", plasmaRatio, 0.1, 5);
-  if (parentFraction !== undefined) requireInRange("The parent fraction", parentFraction, 0.01, 1);
   const tStarMinutes = requireInRange("t* in minutes", inputTStarMinutes(scan, choices), 1, 600);
   firstFrameFrom(scan, tStarMinutes);
   if (choices.brainCorrection === "gtm" && !choices.fwhmMm) {
@@ -125,6 +124,7 @@ export function resolveSettings(scan: DynamicScan, choices: PetChoices): PetSett
     tracer,
     radionuclide: choices.radionuclide ?? scan.radionuclide ?? (isFdg(tracer) ? "F-18" : undefined),
     isBloodDecayCorrected: choices.isBloodDecayCorrected ?? true,
+    isBloodDecayStated: choices.isBloodDecayCorrected !== undefined,
     calibration: choices.calibration,
     isMotionCorrected: choices.isMotionCorrected ?? true,
     brainCorrection: requireOneOf("brain correction", choices.brainCorrection ?? "none", ["gtm", "none"]),

@@ -117,6 +117,17 @@ describe("the default methods", async () => {
     expect(results.warnings).toEqual([/Only one carotid/, /peak only to/].map((text) => expect.stringMatching(text)));
   });
 
+  test("blame decay for samples that are not corrected, unless they are stated to be", async () => {
+    const raw = withBlood(mapCurve(VENOUS_BLOOD.wholeBlood, (value, seconds) => value * 2 ** (-seconds / 6586)));
+    await expect(quantify(raw)).rejects.toThrow(/--decay-correct-blood F18, or --blood-decay-corrected/);
+    await expect(quantify({ ...raw, isBloodDecayCorrected: true })).rejects.toThrow(/disagree with the carotid curve/);
+  });
+
+  test("warn of a lone sample that is too low for the veins", async () => {
+    const { results } = await quantify(withBlood(mapCurve(samplesAt([15]), (value) => 0.7 * value)));
+    expect(results.warnings.join()).toMatch(/too low for the image.*calibration, the units.*decay/);
+  });
+
   test("need no blood with a mask and the resolution, though the mask is 1 mm out of place", async () => {
     const vesselMask = translateGrid(CAROTIDS, [0.8, -0.6, 0]);
     const { results } = await quantify({ blood: undefined, vesselMask, fwhmMm: [6, 6, 6] });

@@ -80,7 +80,8 @@ export const FIELD_GROUPS: Record<Job, Record<string, Record<string, Field>>> = 
       "blood-unit": { label: "Blood activity unit", kind: "text", unset: FROM_FILE },
       "blood-time-unit": { label: "Blood time unit", kind: ["s", "min"], unset: FROM_FILE },
       "decay-correct-blood": { label: "Correct blood for decay of", kind: "text", unset: "already corrected" },
-      "assume-aligned": { label: "Accept another frame of reference", kind: "switch" },
+      "blood-decay-corrected": { label: "Blood is surely corrected for decay", kind: "switch" },
+      "assume-aligned": { label: "Accept outlines as aligned", kind: "switch" },
     },
   },
 };
