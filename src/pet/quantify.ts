@@ -19,6 +19,7 @@ import { describeCarotids, describeInput } from "./describe-input.ts";
 import { FrameSource } from "./frame-source.ts";
 import { calibrateBlood } from "./kinetics/blood-input.ts";
 import { firstFrameFrom } from "./kinetics/patlak.ts";
+import { prepareLabelCheck } from "./label-check.ts";
 import { correctMotion } from "./motion/correct.ts";
 import { readRegionCurves } from "./region-curves.ts";
 import { placeRegions } from "./regions.ts";
@@ -33,6 +34,8 @@ export interface QuantifyPetOptions extends PetChoices, RunOptions {
   /** Regions to report, on any grid. */
   labels?: Volume<VoxelArray>;
   labelNames?: Map<number, string>;
+  /** Only warns of labels that lie where there is hardly any uptake. Default: false, which refuses them. */
+  assumeAligned?: boolean;
   /** The carotids, on any grid, in place of those that the segmentation finds. */
   vesselMask?: Volume<VoxelArray>;
 }
@@ -63,6 +66,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
     const bolusFrames = checkGaps(scan, bolus);
     const vessels = await locateVessels(bolus, scan, { ...settings, vesselMask, threads });
     const patch = patchAround(scan, vessels.carotidVoxels.voxels);
+    const labelCheck = prepareLabelCheck(atlas.regions, scan);
 
     const [carotid, tissue, vein, ...regionCurves] = await readRegionCurves(
       source,
@@ -75,10 +79,12 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
       ],
       settings.fit ? 0 : firstFrameFrom(scan, settings.tStarMinutes),
       (values, fraction) => {
+        labelCheck.addFrame(values, patch.frames.length);
         patch.frames.push(cutOut(values, scan, patch.box));
         onProgress?.("Reading frames", fraction);
       },
     );
+    atlas.warnings.push(...labelCheck.warnings(options.assumeAligned));
     const curves = { carotid, tissue, vein: vessels.veinVoxels.voxels.length > 0 ? vein : undefined };
     const timing = checkTiming(curves, scan, bolusFrames, vesselMask !== undefined);
     const corrected = await correct(vessels, patch, curves);

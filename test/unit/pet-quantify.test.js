@@ -6,6 +6,7 @@ import { translateGrid, voxelCentreMm } from "../../dist/core/grid.js";
 import { InputError, quantifyPet, simulatePetStudy } from "../../dist/index.js";
 import { fitChen } from "../../dist/pet/chen.js";
 import { FrameSource } from "../../dist/pet/frame-source.js";
+import { arterialInput } from "../../dist/pet/kinetics/blood-input.js";
 import { tissueCurve } from "../../dist/pet/kinetics/compartments.js";
 import { frameMeans } from "../../dist/pet/kinetics/input-curve.js";
 import { isFdg } from "../../dist/pet/settings.js";
@@ -141,10 +142,17 @@ describe("the results", () => {
     expect(cut.ki.data.every(Number.isFinite)).toBe(true);
   });
 
+  test("refuse labels that miss the head, but not a large region around it", async () => {
+    await expectRefusal(quantify(scan, { labels: translateGrid(LABELS, [0, 35, 20]) }), /do not fit the head/);
+    const isAround = (voxel) => Math.abs(voxelCentreMm(GRID, voxel)[0]) > 58;
+    const labels = { ...GRID, data: LABELS.data.map((label, voxel) => (isAround(voxel) ? 3 : label)) };
+    expect((await quantify(scan, { labels })).results.warnings).toEqual(plain.results.warnings);
+  });
+
   test("name regions outside the scan, and refuse a label map that is not one", async () => {
-    expect(warningsOf(await quantify(scan, { labels: translateGrid(LABELS, [0, 0, 45]) }))).toMatch(
-      /outside the PET.*label 1/,
-    );
+    expect(
+      warningsOf(await quantify(scan, { labels: translateGrid(LABELS, [0, 0, 45]), assumeAligned: true })),
+    ).toMatch(/outside the PET.*label 1/);
     await expectRefusal(quantify(scan, { labels: translateGrid(LABELS, [0, 0, 500]) }), /No label lies inside/);
     await expectRefusal(quantify(scan, { labels: plain.ki }), /whole numbers/);
   });
@@ -157,6 +165,12 @@ describe("blood", () => {
     expectWithin(kiOf(await quantify(scan, { plasmaRatio: 1 })), 1.1 * kiOf(plain), 1e-9);
     const measured = await quantify(scan, { blood: { ...VENOUS_BLOOD, plasma: VENOUS_BLOOD.wholeBlood } });
     expectWithin(kiOf(measured), 1.1 * kiOf(plain), 1e-9);
+  });
+
+  test("has one range of plasma ratios, given or measured", async () => {
+    await expectRefusal(quantify(scan, { plasmaRatio: 11 }), /plasma ratio/);
+    const plasma = mapCurve(VENOUS_BLOOD.wholeBlood, (value) => 11 * value);
+    expect(() => arterialInput({ ...VENOUS_BLOOD, plasma })).toThrow(/ratio of plasma/);
   });
 
   test("as a full arterial curve is the reference, and is extrapolated where it ends early", async () => {
