@@ -14,6 +14,7 @@ import {
   USUAL_PHOTOPEAK_KEV,
 } from "./attenuation.ts";
 import { type Calibration, calibrate, checkCalibratedScatter } from "./calibration.ts";
+import { checkCountScale } from "./count-scale.ts";
 import { chooseWindows, describeWindow, holdsEnergy } from "./energy-windows.ts";
 import { guardedGrid, imageGrid } from "./layout.ts";
 import { cropCounts, cropGeometry, findLiveRows, rowTotals } from "./live-rows.ts";
@@ -112,6 +113,7 @@ export async function prepareAcquisition(study: SpectStudy, options: Reconstruct
   const warnings = [...scan.warnings];
   const windows = chooseWindows(scan.windows, options.windowKeV ?? study.camera?.photopeakKeV);
   if (!(total(windows.peak.counts) > 0)) throw new InputError("The photopeak window holds no counts.");
+  checkCountScale(windows.peak.counts, scan.secondsPerView, warnings);
   const { camera, photopeakKeV } = resolvePhotopeak(windows.peak, study.camera ?? {}, options.windowKeV, warnings);
   const scatter = chooseScatterMethod(windows, scan.isScatterFree ?? false, options);
   const calibration = calibrate(scan, windows.peak, camera, options, warnings);

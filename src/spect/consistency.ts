@@ -25,10 +25,15 @@ const LEAST_VARIANCE = 0.05;
 /** A clear difference in χ² exceeds this many of its standard deviations, and this share of the model's own error. */
 const CLEAR = { deviations: 5, shareOfExcess: 0.4 };
 
-export function fitsClearlyBetter({ chiSquare, fromNoise }: Misfit, worse: Misfit): boolean {
-  const least = Math.max(CLEAR.deviations * Math.sqrt(2 * fromNoise), CLEAR.shareOfExcess * (chiSquare - fromNoise));
-  return worse.chiSquare - chiSquare > least;
-}
+/** Coarser pixels misplace the best shift by millimetres where the lung meets the liver. */
+export const FINE_PIXEL_MM: number = 4;
+
+export const differsBeyondNoise = (better: Misfit, worse: Misfit): boolean =>
+  worse.chiSquare - better.chiSquare > CLEAR.deviations * Math.sqrt(2 * better.fromNoise);
+
+export const fitsClearlyBetter = (better: Misfit, worse: Misfit): boolean =>
+  differsBeyondNoise(better, worse) &&
+  worse.chiSquare - better.chiSquare > CLEAR.shareOfExcess * (better.chiSquare - better.fromNoise);
 
 /** The nearest block size that can leave equal edges, and how many blocks fit. */
 function blocksOf(length: number, wanted: number): [factor: number, count: number] {
@@ -101,13 +106,12 @@ function misfitOf(counts: Float32Array, primary: Float32Array, scatter: Float32A
   return { chiSquare, fromNoise };
 }
 
-/** How badly the projections fit the attenuation map after each of these moves, on pixels of about `pixelMm`. */
-export async function attenuationMisfits(
+/** Measures how badly the projections fit the attenuation map after a move, on pixels of about `pixelMm`. */
+export function misfitMeter(
   acquisition: Acquisition,
-  moves: MapMove[],
   pixelMm: number,
   threads?: number,
-): Promise<Misfit[]> {
+): (move: MapMove) => Promise<Misfit> {
   const { peak, windowScatter, mu, waterPerCm, calibration, response = PERFECT_RESPONSE } = acquisition;
   const { geometry, ofViews, sumBlocks } = coarsening(acquisition.geometry, pixelMm);
   const [measured, scattered] = [sumBlocks(peak.counts), windowScatter && sumBlocks(windowScatter)];
@@ -116,9 +120,9 @@ export async function attenuationMisfits(
     geometry,
     findSupport(geometry, { counts: measured, scatter: scattered, mu: coarseMu, waterPerCm }),
   );
-  const misfitWith = (moved: Volume): Promise<Misfit> =>
+  return (move) =>
     withWorkspace(threads, async (workspace) => {
-      const muPerCm = attenuationOnGrid(moved, Number, layout.grid).data;
+      const muPerCm = attenuationOnGrid(move(mu, coarseMu), Number, layout.grid).data;
       const operator = await analyticProjector(workspace, layout, {
         response,
         muPerCm,
@@ -133,7 +137,4 @@ export async function attenuationMisfits(
       await operator.forward(state.image, primary);
       return misfitOf(counts, primary, scatter, LEAST_VARIANCE * state.meanCount);
     });
-  const misfits: Misfit[] = [];
-  for (const move of moves) misfits.push(await misfitWith(move(mu, coarseMu)));
-  return misfits;
 }

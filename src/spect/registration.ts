@@ -3,7 +3,7 @@
 import { sum } from "d3-array";
 import { type Vec3, vec3 } from "../core/grid.ts";
 import type { Acquisition } from "./acquisition.ts";
-import { attenuationMisfits, shiftBy } from "./consistency.ts";
+import { FINE_PIXEL_MM, misfitMeter, shiftBy } from "./consistency.ts";
 import { SHIFT_SPREAD_MM, type VoiFit } from "./voi/align.ts";
 
 /** How far lesions move apart from each other along one axis, with breathing and the outlines' own errors. */
@@ -13,8 +13,6 @@ const LEAST_SHIFT_MM = 1.5;
 const LEAST_SIGNIFICANCE = 2;
 /** Rounding lets an editor keep its reconstruction while outlines change slightly. */
 const STEP_MM = 0.5;
-/** Coarser pixels misplace the best shift by millimetres where the lung meets the liver. */
-const PIXEL_MM = 4;
 
 /** The shift that the lesions share, where it is large and certain enough to matter. */
 export function commonShift(fits: VoiFit[]): Vec3 | undefined {
@@ -45,7 +43,9 @@ export function commonShift(fits: VoiFit[]): Vec3 | undefined {
  */
 export async function isAnatomyShifted(acquisition: Acquisition, shiftMm: Vec3, threads?: number): Promise<boolean> {
   if (!acquisition.anatomy) return false;
-  const moves = [0, 1, 2].map((times) => shiftBy(vec3((axis) => times * shiftMm[axis])));
-  const [unmoved, moved, overshot] = await attenuationMisfits(acquisition, moves, PIXEL_MM, threads);
-  return moved.chiSquare < Math.min(unmoved.chiSquare, overshot.chiSquare);
+  const meter = misfitMeter(acquisition, FINE_PIXEL_MM, threads);
+  const misfitAt = async (times: number): Promise<number> =>
+    (await meter(shiftBy(vec3((axis) => times * shiftMm[axis])))).chiSquare;
+  const moved = await misfitAt(1);
+  return moved < (await misfitAt(0)) && moved < (await misfitAt(2));
 }

@@ -33,7 +33,7 @@ export interface LesionResult extends Amount, ImageMeasures {
   bed?: number;
   /** Of the outline as it was given. */
   centreMm: Vec3;
-  /** From counting noise, including that of the background and the shift. */
+  /** From counting noise, including that of the background and the shift, and from the voxels' size. */
   standardError: number;
   interval95: [number, number];
   /** By body weight, in g/mL. Absent unless the dose, its time and the weight are known. */
@@ -69,7 +69,7 @@ export interface SpectResults extends ResultsHeader<QuantifySettings> {
 /** What either kind of method finds in one VOI. */
 export type LesionFit = (VoiFit | GtmFit) & Partial<VoiFit & GtmFit>;
 
-const NORMAL_QUANTILE_975 = 1.959964;
+export const NORMAL_QUANTILE_975: number = 1.959964;
 
 function lesionResult(
   lesion: Lesion,

@@ -3,7 +3,7 @@ import { mean, sum } from "d3-array";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Inputs } from "../../dist/cli/node.js";
 import { withWorkspace } from "../../dist/compute/workspace.js";
-import { translateGrid, voxelVolumeMl } from "../../dist/core/grid.js";
+import { composeAffines, scalingAffine, translateGrid, voxelVolumeMl } from "../../dist/core/grid.js";
 import {
   averageOnto,
   labelOutlines,
@@ -12,6 +12,7 @@ import {
   readCamera,
   readProjections,
   readVolume,
+  reconstructSpect,
 } from "../../dist/index.js";
 import { prepareAcquisition } from "../../dist/spect/acquisition.js";
 import { createLayout, packImage, unpackProjections } from "../../dist/spect/layout.js";
@@ -106,6 +107,23 @@ describe("thorax", () => {
     }
     for (const [order, value] of values[0].entries())
       expect(Math.abs(values[1][order] / value - 1)).toBeLessThan(0.005);
+  });
+
+  test("names a map that is upside down, and a rotation that is reversed", async () => {
+    const { study } = await readCase("thorax", "counts.hs");
+    const { scan, attenuation } = study;
+    const mu = {
+      ...attenuation.mu,
+      affine: composeAffines(scalingAffine([1, 1, -1], [0, 0, 0]), attenuation.mu.affine),
+    };
+    const anglesDeg = scan.geometry.anglesDeg.map((angle, _, [first]) => 2 * first - angle);
+    for (const [change, finding] of [
+      [{ attenuation: { mu } }, /mirrored head to foot/],
+      [{ scan: { ...scan, geometry: { ...scan.geometry, anglesDeg } } }, /rotation reversed/],
+    ]) {
+      const { warnings } = await reconstructSpect({ ...study, ...change }, { ...OPTIONS, iterations: 1 });
+      expect(warnings.join()).toMatch(finding);
+    }
   });
 
   test("warns of a 180° error", async () => {

@@ -151,6 +151,12 @@ describe("a study that does not fit its model", () => {
     await expect(reconstructSpect(studyOf(simulation, { attenuation: { mu } }))).rejects.toThrow(/at the photopeak/);
   });
 
+  test("is refused where its counts were stored as rates", async () => {
+    const { noisy } = simulation;
+    const windows = [{ rangesKeV: [], counts: noisy.windows[0].counts.map((count) => count / noisy.secondsPerView) }];
+    await expect(reconstructSpect(studyOf(simulation, { scan: { ...noisy, windows } }))).rejects.toThrow(/rates/);
+  });
+
   test("asks for angle 0 where neither the header nor a map can settle it", async () => {
     const study = { scan: turned(simulation.noisefree, false), camera: silentCamera(), attenuation: "none" };
     await expect(reconstructSpect(study)).rejects.toThrow(/angleZero/);

@@ -5,6 +5,7 @@ import { halfLifeSeconds } from "../../core/radionuclides.ts";
 import { type ResultsHeader, resultsHeader } from "../../core/results.ts";
 import { SECONDS_PER_HOUR } from "../../core/units.ts";
 import type { TimePoint } from "../../formats/time-point.ts";
+import { NORMAL_QUANTILE_975 } from "../results.ts";
 import { activityAt, type CurveFit, type CurveModel, fitCurve, type Sample, shareAfter } from "./curves.ts";
 import { matchLesions, type Sighting } from "./matching.ts";
 import { alignScans, commonRadionuclide, type StatedFacts } from "./scans.ts";
@@ -65,7 +66,6 @@ export interface TimeCourseResults extends ResultsHeader<TimeCourseSettings> {
 }
 
 const MOST_TIME_POINTS = 100;
-const NORMAL_QUANTILE_975 = 1.959964;
 const EXTRAPOLATED_TO_WARN = 0.25;
 const VOLUME_RATIO_TO_WARN = 1.5;
 

@@ -86,7 +86,7 @@ async function summarise(workspace: Workspace, data: FitData, fit: FullFit, plac
     tissues: tissues.map((tissue, index) => ({
       ...tissue,
       concentration: estimates[index]?.concentration ?? coefficients[index],
-      standardError: errorOf(index),
+      standardError: estimates[index]?.standardError ?? errorOf(index),
     })),
     estimates,
     profiles: voi.lesions.map(({ centreMm }, order) =>

@@ -30,6 +30,8 @@ export interface LesionEstimate {
 
 const OUTLINE_CHANGE_MM = 1;
 const PSF_CHANGE = 0.1;
+/** Of the contrast. Fits to noise-free data from a finer grid are off by about this much, however many the counts. */
+const VOXEL_ERROR = 0.01;
 /** Of the surroundings. A fainter edge says nothing about the blur. */
 const LEAST_EDGE = 0.5;
 /** A shift within a slice shows in the views at half its square, on average; an axial one shows in full. */
@@ -45,17 +47,19 @@ function effectiveVariance({ geometry, response }: Acquisition, fit: FullFit, or
 }
 
 /**
- * The share of contrast that the fitted shift leaves out. A step δ that is modelled only to first order loses δ²/4σ²
- * of a blob of variance σ². Chasing noise along k free axes adds k to the square of the contrast in standard errors.
+ * The share of contrast that the fitted shift leaves out, and the variance that it adds beyond first order. A step δ that
+ * is modelled linearly loses δ²/4σ² of a blob of variance σ². Chasing noise along k free axes adds a χ² with k degrees
+ * of freedom to the square of the contrast in standard errors.
  */
-function shiftCorrection(fit: FullFit, order: number, contrast: number): number {
+function shiftEffects(fit: FullFit, order: number, contrast: number): { share: number; variance: number } {
   const { model, shiftIndices, coefficients, priors, dispersion } = fit;
   const { fwhmMm, lesions } = model.voi;
   const blobVariance = (fwhmMm / FWHM_PER_SIGMA) ** 2 + Math.cbrt((750 * lesions[order].volumeMl) / Math.PI) ** 2 / 5;
   const stepSquared = sum(shiftIndices, (index, axis) => SHIFT_VISIBILITY[axis] * coefficients[index] ** 2);
   const freeAxes = sum(shiftIndices, (index) => 1 - (standardError(fit, index) / priors[index].spread) ** 2);
   const variance = dispersion * standardError(fit, order) ** 2;
-  return stepSquared / (4 * blobVariance) - ((freeAxes / lesions.length) * variance) / (2 * (contrast ** 2 + variance));
+  const chased = ((freeAxes / lesions.length) * variance) / (2 * (contrast ** 2 + variance));
+  return { share: stepSquared / (4 * blobVariance) - chased, variance: chased * variance };
 }
 
 export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: number): LesionEstimate {
@@ -67,7 +71,8 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
   );
   const surroundings = weightedMean(outsideActivity, surface) / weightedMean(outside, surface) || 0;
   const fitted = coefficients[order] - surroundings;
-  const contrast = fitted * (1 + shiftCorrection(fit, order, fitted));
+  const fromShift = shiftEffects(fit, order, fitted);
+  const contrast = fitted * (1 + fromShift.share);
 
   // With `multiple` of a probe added to the lesion's template, the contrast C' solves C' = C − multiple · C' · leak.
   const covariances = fit.covariances(order);
@@ -92,7 +97,7 @@ export function estimateLesion(acquisition: Acquisition, fit: FullFit, order: nu
   const blur = freed?.coefficients[blurIndex] ?? 0;
   return {
     concentration: surroundings + contrast,
-    standardError: fit.errorOf(order),
+    standardError: Math.hypot(fit.errorOf(order), Math.sqrt(fromShift.variance), VOXEL_ERROR * contrast),
     alternatives: {
       outlineLarger: grown(OUTLINE_CHANGE_MM),
       outlineSmaller: grown(-OUTLINE_CHANGE_MM),
