@@ -161,7 +161,7 @@ export function spectReport(quantification: SpectQuantification): string {
 <p class="note">Activity refers to ${moment}${results.referenceTime && `, ${results.referenceTime.replace("T", " ")}`}.
 Method: ${settings.method}. OSEM with ${settings.iterations} iterations of ${settings.subsets} subsets; scatter: ${settings.scatter}.
 ${Math.hypot(...results.attenuationShiftMm) > 0 && `The CT was off: the attenuation map was moved by (${triple(results.attenuationShiftMm)}) mm LPS.`}
-The image mean and peak (eight central voxels) are not corrected for blur. The interval covers counting noise only,
+The image mean and peak (eight central voxels) are not corrected for blur. The interval covers counting noise and the voxels' size,
 not errors in the outline, the camera's resolution or its calibration.</p>
 ${results.lesions[0].alternatives && alternativesTable(results)}${sections}`,
   );

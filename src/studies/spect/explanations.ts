@@ -19,8 +19,8 @@ export const WHY = {
     "a Gaussian response in both, Monte Carlo and analytic data give the same estimates.",
   scatterSimulated:
     "The paper's fit meets its own model. Our data come from a finer grid, and our fit takes Gaussians for the traced response " +
-    "and for the tumour's own scatter. The offset is there without counting noise too (last rows); how much each " +
-    "approximation adds to it was not measured.",
+    "and for the tumour's own scatter. The Gaussian response adds about 0.3 points. All realisations also share one " +
+    "simulation, whose own sampling moves their mean by about 0.5 points; the errors here leave that out.",
   tableSuvAvg:
     "Our SUVavg improves steadily towards the surface, as the resolution does, and agrees with the paper's on average. " +
     "The paper's is worse at 13 cm than at 6 cm, which it does not explain. Its choice of voxels, which it does not " +

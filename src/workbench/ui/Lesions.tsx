@@ -65,7 +65,7 @@ function Estimate({ result, unit }: { result: LesionResult; unit: string }): VNo
     <>
       <p class="headline">
         <b>{formatNumber(concentration)}</b> ± {formatNumber(standardError, 2)} {unit}{" "}
-        <small>standard error, from counting noise</small>
+        <small>standard error, mainly counting noise</small>
       </p>
       <dl>
         {Object.entries(facts).map(
