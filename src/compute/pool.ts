@@ -31,12 +31,13 @@ function jobRunner(module: WebAssembly.Module, memory: WebAssembly.Memory, threa
 
 function serveJobs(port: Port, makeRunner: typeof jobRunner): void {
   let run: JobRunner;
+  let memory: WebAssembly.Memory;
   port.addEventListener("message", ({ data }) => {
     try {
-      if (data.module) run = makeRunner(data.module, data.memory, data.thread);
+      if (data.module) [run, memory] = [makeRunner(data.module, data.memory, data.thread), data.memory];
       else {
-        // Growing by nothing makes this thread see what the caller has added to the memory.
-        data.memory.grow(0);
+        // Growing by nothing makes this thread see what the caller has added. It interrupts every thread, so it is rare.
+        if (memory.buffer.byteLength < data.memoryBytes) memory.grow(0);
         run(data.job);
       }
       port.postMessage(undefined);
@@ -119,7 +120,7 @@ export function prepareThreads(threads: number): JobRunner {
 export async function runJob(job: Job, threads: number): Promise<void> {
   const runHere = prepareThreads(threads);
   const helpers = workers.slice(0, Math.max(0, Math.min(threads, job.taskCount) - 1));
-  const running = helpers.map((request) => request({ job, memory: sharedMemory() }));
+  const running = helpers.map((request) => request({ job, memoryBytes: sharedMemory().buffer.byteLength }));
   const outcomes = await Promise.allSettled([...running, (async () => runHere(job))()]);
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
