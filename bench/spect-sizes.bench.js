@@ -23,7 +23,7 @@ function simulate(folder, { bins, rows, views, pixelMm }) {
 /** A CT of the torso and its 20 labels, as large as a scanner writes them. */
 function writeLargeMaps(folder) {
   const grid = centredGrid([512, 512, 400], [0.98, 0.98, 1.25]);
-  const ct = Int16Array.from(torsoBody(grid).data, (inside) => 1000 * (inside - 1));
+  const ct = new Int16Array(torsoBody(grid).data.map((inside) => 1000 * (inside - 1)));
   const labels = new Uint8Array(ct.length);
   for (const [order, sphere] of torsoSpheres().entries()) {
     forVoxelsNear(grid, sphere, (index, x, y, z) => {
