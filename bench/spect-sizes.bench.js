@@ -1,38 +1,7 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cross } from "d3-array";
-import { centredGrid, encodeNifti } from "../dist/index.js";
-import { forVoxelsNear } from "../dist/phantoms/sphere.js";
-import { torsoBody, torsoSpheres } from "../dist/phantoms/torso.js";
-import { THREADS, timeCommand, withScratchFolder } from "./support.js";
-
-const SIZES = [
-  { bins: 64, rows: 64, views: 60, pixelMm: 8 },
-  { bins: 101, rows: 93, views: 77, pixelMm: 4.8 },
-  { bins: 128, rows: 128, views: 240, pixelMm: 4 },
-  { bins: 256, rows: 256, views: 120, pixelMm: 2 },
-];
-const sphereOption = ({ centreMm, diameterMm }) => `--sphere=${centreMm},${diameterMm}`;
-
-function simulate(folder, { bins, rows, views, pixelMm }) {
-  const sizes = ["--bins", bins, "--rows", rows, "--views", views, "--pixel-mm", pixelMm];
-  timeCommand(["simulate", "spect", "--out", folder, "--seed", 3, ...sizes], 1);
-  return [join(folder, "counts.hs"), "--camera", join(folder, "camera.json"), "--threads", THREADS];
-}
-
-/** A CT of the torso and its 20 labels, as large as a scanner writes them. */
-function writeLargeMaps(folder) {
-  const grid = centredGrid([512, 512, 400], [0.98, 0.98, 1.25]);
-  const ct = new Int16Array(torsoBody(grid).data.map((inside) => 1000 * (inside - 1)));
-  const labels = new Uint8Array(ct.length);
-  for (const [order, sphere] of torsoSpheres().entries()) {
-    forVoxelsNear(grid, sphere, (index, x, y, z) => {
-      if (2 * Math.hypot(x, y, z) < sphere.diameterMm) labels[index] = order + 1;
-    });
-  }
-  writeFileSync(join(folder, "ct.nii"), encodeNifti({ ...grid, data: ct }));
-  writeFileSync(join(folder, "large-labels.nii"), encodeNifti({ ...grid, data: labels }));
-}
+import { torsoSpheres } from "../dist/phantoms/torso.js";
+import { FIFTY_SPHERES, SIZES, simulate, sphereOption, writeLargeMaps } from "./spect-studies.js";
+import { timeCommand, withScratchFolder } from "./support.js";
 
 function rowsFor(folder, size) {
   const at = (name) => join(folder, name);
@@ -51,14 +20,9 @@ function rowsFor(folder, size) {
   ];
   if (size !== SIZES[1]) return rows;
   writeLargeMaps(folder);
-  // Most of these hold no lesion, which is the slowest case: their shifts take long to settle.
-  const many = cross([-120, -60, 0, 60, 120], [-40, 40], [-150, -75, 0, 75, 150], (...centreMm) => ({
-    centreMm,
-    diameterMm: 16,
-  }));
   return [
     ...rows,
-    quantify("50 spheres", ...mu, ...many.map(sphereOption)),
+    quantify("50 spheres", ...mu, ...FIFTY_SPHERES.map(sphereOption)),
     quantify("20 lesions, 512 × 512 × 400 CT and labels", "--ct", at("ct.nii"), "--labels", at("large-labels.nii")),
   ];
 }
