@@ -1,11 +1,12 @@
 import { extent, greatest, group, min, pairs, sort } from "d3-array";
 import { InputError } from "../../core/errors.ts";
 import { affineFromAxes, type Vec3, vec3 } from "../../core/grid.ts";
+import { dot } from "../../core/small-matrix.ts";
 import { type Labels, mergeSegments } from "../segments.ts";
 import { checkGrid } from "../voxels.ts";
 import type { Attributes } from "./attributes.ts";
 import { fitsSpacing } from "./seg.ts";
-import { cross, dot, scaled } from "./slices.ts";
+import { cross, scaled } from "./slices.ts";
 
 /** Contours are filled at this pixel size, or at the finest that keeps the volume within the budget. */
 const FINEST_PIXEL_MM = 0.25;

@@ -1,11 +1,12 @@
 import { min, pairs } from "d3-array";
 import { InputError } from "../../core/errors.ts";
 import { affineFromAxes, distanceMm, vec3 } from "../../core/grid.ts";
+import { dot } from "../../core/small-matrix.ts";
 import { findRuns, type Labels, mergeSegments, type Segment } from "../segments.ts";
 import { checkGrid } from "../voxels.ts";
 import type { DicomFile } from "./file.ts";
 import { readFrame } from "./pixels.ts";
-import { dot, listSlices, normalOf, requireSamePlanes, type Slice, scaled, slicesByPlace } from "./slices.ts";
+import { listSlices, normalOf, requireSamePlanes, type Slice, scaled, slicesByPlace } from "./slices.ts";
 
 /** Whether every depth is a whole number of steps from the first, within a tenth of one. */
 export function fitsSpacing(depthsMm: number[], spacingMm: number): boolean {

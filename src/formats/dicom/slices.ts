@@ -1,6 +1,7 @@
 import { group, pairs, sort } from "d3-array";
 import { InputError } from "../../core/errors.ts";
 import { affineFromAxes, distanceMm, type Grid, type Vec3, vec3 } from "../../core/grid.ts";
+import { dot } from "../../core/small-matrix.ts";
 import { checkGrid } from "../voxels.ts";
 import type { Attributes } from "./attributes.ts";
 import type { DicomFile } from "./file.ts";
@@ -30,10 +31,6 @@ export interface Slice extends Scaling {
   segment?: number;
   philipsActivityScale?: number;
   philipsSuvScale?: number;
-}
-
-export function dot(a: Vec3, b: Vec3): number {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
 export function cross(a: Vec3, b: Vec3): Vec3 {

@@ -1,11 +1,12 @@
 import { InputError } from "../../core/errors.ts";
 import { type Grid, transformPoint, type Vec3, type VoxelArray, vec3, voxelSizeMm } from "../../core/grid.ts";
 import { canonicalRadionuclide, halfLifeSeconds, meanDecayFactor } from "../../core/radionuclides.ts";
+import { dot } from "../../core/small-matrix.ts";
 import { becquerelsPerMlPer } from "../../core/units.ts";
 import type { PatientImage, PetScan } from "../image-facts.ts";
 import type { StreamedFiles } from "../input-file.ts";
 import { parseIsoTime } from "../local-time.ts";
-import { cross, dot } from "./slices.ts";
+import { cross } from "./slices.ts";
 import {
   type Dataset,
   dateAndTime,
