@@ -73,15 +73,7 @@ export class Workspace {
     taskCount: number,
     ...parameters: KernelArguments[Name]
   ): Promise<void> {
-    const counter = allocate(4);
-    try {
-      await runJob(
-        { kernel, taskCount, counterAddress: counter.address, parameters: parameters.map(addressOf) },
-        this.threads,
-      );
-    } finally {
-      release([counter]);
-    }
+    await runJob({ kernel, taskCount, parameters: parameters.map(addressOf) }, this.threads);
   }
 
   /** Arrays from this workspace must not be used afterwards: copy results out with `slice()` first. */

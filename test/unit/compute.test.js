@@ -35,6 +35,24 @@ test("noise depends on the seed and not on the number of threads", async () => {
   expect(other).not.toEqual(one);
 });
 
+test("a kernel that fails on any thread fails its job, and the next job runs", async () => {
+  const pastTheEnd = 2 ** 32 - 2 ** 20;
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const job = withWorkspace(3, (workspace) => workspace.run("drawPoisson", 8, pastTheEnd, 64, 8, 1));
+    await expect(job).rejects.toThrow(/out of bounds|worker failed/);
+  }
+  expect(await draw(20, 70_000, 5, 3)).toEqual(await draw(20, 70_000, 5, 1));
+});
+
+test("timers fire between jobs", async () => {
+  let hasFired = false;
+  setTimeout(() => {
+    hasFired = true;
+  });
+  for (let job = 0; job < 10_000 && !hasFired; job++) await draw(20, 10_000, job, 1);
+  expect(hasFired).toBe(true);
+});
+
 test("reused memory comes back as zeros", async () => {
   await withWorkspace(1, async (workspace) => workspace.floats(5000).fill(7));
   expect(await withWorkspace(1, async (workspace) => sum(workspace.floats(9000)))).toBe(0);
