@@ -11,24 +11,6 @@ export function sumImages(chunk: i32, _thread: i32, images: usize, count: i32, l
   }
 }
 
-/** estimate ← counts / (estimate + additive), over one view. Counts that the model cannot reach are left out. */
-export function divideCounts(
-  task: i32,
-  _thread: i32,
-  viewIndices: usize,
-  viewLength: i32,
-  counts: usize,
-  additive: usize,
-  estimate: usize,
-  least: f32,
-): void {
-  for (let index = intAt(viewIndices, task) * viewLength, end = index + viewLength; index < end; index += 4) {
-    const expected = f32x4.add(v128.load(at(estimate, index)), v128.load(at(additive, index)));
-    const ratio = f32x4.div(v128.load(at(counts, index)), expected);
-    v128.store(at(estimate, index), v128.and(ratio, f32x4.gt(expected, f32x4.splat(least))));
-  }
-}
-
 /** image ← image · correction / sensitivity, but at least `least`, wherever the subset sees the voxel. */
 export function updateImage(
   chunk: i32,

@@ -9,9 +9,8 @@ import {
   transmissionColumn,
 } from "./lib/spect-model";
 import {
-  addBlurred,
   blurAcrossGap,
-  clearPlane,
+  blurOneLevel,
   columnBytes,
   DetectorWindow,
   exchange,
@@ -61,7 +60,10 @@ function transferColumn(
   let inNear = near + offset;
   let inFar = far + offset;
   let table = transmission + <usize>firstSlice * 2;
-  for (let voxel = column, end = at(column, count); voxel < end; voxel += 16) {
+  let voxel = column;
+  const end = at(column, count);
+  // With the test at the top, V8 works the weights out again on every pass.
+  do {
     const transmitted = f32x4.convert_i32x4_s(v128.load16x4_u(table));
     if (isAdjoint) {
       const fromNear = inline.always(weightedPair(v128.load(inNear), nearLeft, v128.load(inNear + stride), nearRight));
@@ -77,7 +79,8 @@ function transferColumn(
     inNear += 16;
     inFar += 16;
     table += 8;
-  }
+    voxel += 16;
+  } while (voxel < end);
 }
 
 function transmissionOf(model: SpectModel, view: SpectView, scratch: SpectScratch, firstSlice: i32, count: i32): usize {
@@ -106,8 +109,7 @@ function projectColumns(
       const column = at(image, footprint.column * slices);
       inline.always(transferColumn(footprint, column, transmission, firstSlice, slices, false));
     }
-    addBlurred(model, far, near);
-    clearPlane(far);
+    inline.always(blurOneLevel(model, false));
     swapPlanes();
   }
   blurAcrossGap(model, scratch, nearest, view.splatVariance);
@@ -125,8 +127,7 @@ function backProjectColumns(
   const nearest = recordAt<Footprint>(view.footprints, model.columnCount - 1).level;
   blurAcrossGap(model, scratch, nearest, view.splatVariance);
   for (let level = nearest, end = model.columnCount; end > 0; level++) {
-    clearPlane(far);
-    addBlurred(model, near, far);
+    inline.always(blurOneLevel(model, true));
     let start = end;
     while (start > 0 && recordAt<Footprint>(view.footprints, start - 1).level === level) start--;
     for (let index = start; index < end; index++) {
@@ -147,6 +148,22 @@ export function planView(viewIndex: i32, thread: i32, model: SpectModel): void {
   if (view.transmission) traceTransmission(model, view, scratch, view.transmission, 0, model.columnLength);
 }
 
+/** Overwrites one view's `values`. */
+function projectWhole(
+  model: SpectModel,
+  view: SpectView,
+  scratch: SpectScratch,
+  detector: DetectorWindow,
+  table: usize,
+  image: usize,
+  values: usize,
+): void {
+  openPlanes(model, scratch, view.footprints, model.columnCount, 0, model.columnLength);
+  projectColumns(model, view, scratch, view.footprints, model.columnCount, image, table, 0, model.columnLength);
+  clearFloats(values, detector.bins * detector.rows);
+  exchange(model, near, detector, values, view.gain / FULL_TRANSMISSION, false);
+}
+
 export function projectView(
   task: i32,
   thread: i32,
@@ -160,34 +177,62 @@ export function projectView(
   const view = recordAt<SpectView>(model.views, viewIndex);
   const scratch = recordAt<SpectScratch>(model.scratch, thread);
   const table = transmissionOf(model, view, scratch, 0, model.columnLength);
-  openPlanes(model, scratch, view.footprints, model.columnCount, 0, model.columnLength);
-  projectColumns(model, view, scratch, view.footprints, model.columnCount, image, table, 0, model.columnLength);
-  const values = at(projections, viewIndex * detector.bins * detector.rows);
-  clearFloats(values, detector.bins * detector.rows);
-  exchange(model, near, detector, values, view.gain / FULL_TRANSMISSION, false);
+  projectWhole(
+    model,
+    view,
+    scratch,
+    detector,
+    table,
+    image,
+    at(projections, viewIndex * detector.bins * detector.rows),
+  );
 }
 
-/** Each of `shares` tasks sums its own views into its own image, so that no two threads write to one. */
+/** Each of `shares` tasks sums its own views into its own one of `images`, so that no two threads write to one. */
+@unmanaged
+export class BackProjection {
+  viewIndices: usize;
+  viewCount: i32;
+  projections: usize;
+  images: usize;
+  shares: i32;
+  /** Unless this image is 0, each view is first divided by the image's projection plus `additive`. */
+  estimate: usize;
+  additive: usize;
+  leastExpected: f32;
+}
+
+/** expected ← counts / (expected + additive). Counts that the model cannot reach are left out. */
+function divideCounts(counts: usize, expected: usize, additive: usize, length: i32, least: f32): void {
+  for (let index = 0; index < length; index += 4) {
+    const sum = f32x4.add(v128.load(at(expected, index)), v128.load(at(additive, index)));
+    const ratio = f32x4.div(v128.load(at(counts, index)), sum);
+    v128.store(at(expected, index), v128.and(ratio, f32x4.gt(sum, f32x4.splat(least))));
+  }
+}
+
 export function backProjectViews(
   share: i32,
   thread: i32,
   model: SpectModel,
   detector: DetectorWindow,
-  viewIndices: usize,
-  viewCount: i32,
-  projections: usize,
-  images: usize,
-  shares: i32,
+  job: BackProjection,
 ): void {
   const scratch = recordAt<SpectScratch>(model.scratch, thread);
-  const image = <usize>intAt(images, share);
+  const image = <usize>intAt(job.images, share);
+  const viewLength = detector.bins * detector.rows;
   clearFloats(image, model.columnCount * model.columnLength);
-  for (let task = share; task < viewCount; task += shares) {
-    const viewIndex = intAt(viewIndices, task);
+  for (let task = share; task < job.viewCount; task += job.shares) {
+    const viewIndex = intAt(job.viewIndices, task);
     const view = recordAt<SpectView>(model.views, viewIndex);
     const table = transmissionOf(model, view, scratch, 0, model.columnLength);
+    let values = at(job.projections, viewIndex * viewLength);
+    if (job.estimate) {
+      projectWhole(model, view, scratch, detector, table, job.estimate, scratch.view);
+      divideCounts(values, scratch.view, at(job.additive, viewIndex * viewLength), viewLength, job.leastExpected);
+      values = scratch.view;
+    }
     openPlanes(model, scratch, view.footprints, model.columnCount, 0, model.columnLength);
-    const values = at(projections, viewIndex * detector.bins * detector.rows);
     exchange(model, far, detector, values, view.gain / FULL_TRANSMISSION, true);
     backProjectColumns(model, view, scratch, image, table);
   }

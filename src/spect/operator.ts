@@ -26,8 +26,22 @@ export interface ForwardOperator {
   forwardRegion(workspace: Workspace, box: Box, images: Float32Array[]): Promise<Patches>;
 }
 
+/** P · `estimate` + `additive`. Pixels where that is below `leastExpected` are left out. */
+export interface ExpectedCounts {
+  estimate: SharedFloats;
+  additive: SharedFloats;
+  leastExpected: number;
+}
+
 /** All that OSEM and the estimators know of a camera. Await each call before the next: they share scratch space. */
 export interface Operator extends ForwardOperator {
   /** Overwrites `image` with the back projection of the given views. */
   adjoint(projections: SharedFloats, image: SharedFloats, views?: SharedInts): Promise<void>;
+  /** The adjoint of `counts` / `expected`. Going there and back a view at a time reads its attenuation only once. */
+  backProjectRatios(
+    counts: SharedFloats,
+    image: SharedFloats,
+    views: SharedInts,
+    expected: ExpectedCounts,
+  ): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { range } from "d3-array";
-import type { SharedFloats, SharedInts, Workspace } from "../compute/workspace.ts";
+import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
 import { total } from "../core/arrays.ts";
 import type { Operator } from "./operator.ts";
 import { CHUNK_LENGTH } from "./projector.ts";
@@ -38,15 +38,16 @@ export interface OsemState {
 }
 
 export async function prepareOsem(workspace: Workspace, operator: Operator, subsetCount: number): Promise<Osem> {
-  const { geometry, imageLength, projectionsLength, viewLength } = operator.layout;
-  const ratios = workspace.floats(projectionsLength).fill(1);
+  const { geometry, imageLength, projectionsLength } = operator.layout;
   const correction = workspace.floats(imageLength);
-  const subsets: { views: SharedInts; sensitivity: SharedFloats }[] = [];
-  for (const indices of orderedSubsets(geometry.anglesDeg, subsetCount)) {
-    const subset = { views: workspace.ints(indices), sensitivity: workspace.floats(imageLength) };
-    await operator.adjoint(ratios, subset.sensitivity, subset.views);
-    subsets.push(subset);
-  }
+  const subsets = orderedSubsets(geometry.anglesDeg, subsetCount).map((indices) => ({
+    views: workspace.ints(indices),
+    sensitivity: workspace.floats(imageLength),
+  }));
+  await withWorkspace(workspace.threads, async (temporary) => {
+    const ones = temporary.floats(projectionsLength).fill(1);
+    for (const { views, sensitivity } of subsets) await operator.adjoint(ones, sensitivity, views);
+  });
   const countsPerUnitImage = (total(subsets[0].sensitivity) * geometry.anglesDeg.length) / subsets[0].views.length;
   const chunks = Math.ceil(imageLength / CHUNK_LENGTH);
 
@@ -62,19 +63,9 @@ export async function prepareOsem(workspace: Workspace, operator: Operator, subs
       };
     },
     async iterate({ counts, image, startLevel, meanCount }, additive) {
+      const expected = { estimate: image, additive, leastExpected: LEAST_EXPECTED * meanCount };
       for (const { views, sensitivity } of subsets) {
-        await operator.forward(image, ratios, views);
-        await workspace.run(
-          "divideCounts",
-          views.length,
-          views,
-          viewLength,
-          counts,
-          additive,
-          ratios,
-          LEAST_EXPECTED * meanCount,
-        );
-        await operator.adjoint(ratios, correction, views);
+        await operator.backProjectRatios(counts, correction, views, expected);
         await workspace.run(
           "updateImage",
           chunks,

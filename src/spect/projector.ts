@@ -4,7 +4,7 @@ import { type SharedFloats, type SharedInts, type Workspace, withWorkspace } fro
 import { type Box, transformPoint, vec3 } from "../core/grid.ts";
 import { RADIANS_PER_DEGREE } from "../core/units.ts";
 import { GUARD_SLICES, type Layout, toColumns, wholeVectors } from "./layout.ts";
-import type { Operator, Patches } from "./operator.ts";
+import type { ExpectedCounts, Operator, Patches } from "./operator.ts";
 import { locateInView, type Response, responseSigmaMm } from "./response.ts";
 
 export interface ProjectorOptions {
@@ -77,6 +77,7 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
     taps: workspace.floats(2 * (levelCount + 8)),
     line: workspace.floats(planeRows + 2 * (levelCount + 8)),
     transmission: isAllCached ? 0 : workspace.bytes(tableBytes),
+    view: workspace.floats(layout.viewLength),
   }));
   return workspace.records("SpectModel", {
     bins,
@@ -155,38 +156,46 @@ export async function analyticProjector(
     firstRow: 0,
     rows: columnLength,
   });
-  const shareAddresses = workspace.ints(workspace.threads);
+  const shareImages = workspace.ints(workspace.threads);
   await workspace.run("planView", allViews.length, model);
+
+  function backProject(
+    projections: SharedFloats,
+    image: SharedFloats,
+    views: SharedInts,
+    divisor?: ExpectedCounts,
+  ): Promise<void> {
+    const shares = Math.min(workspace.threads, views.length);
+    shareImages[0] = image.byteOffset;
+    for (let share = 1; share < shares; share++) shareImages[share] ||= workspace.floats(imageLength).byteOffset;
+    return withWorkspace(workspace.threads, async (temporary) => {
+      const job = temporary.records("BackProjection", {
+        viewIndices: views,
+        viewCount: views.length,
+        projections,
+        images: shareImages,
+        shares,
+        ...(divisor ?? { estimate: 0, additive: 0, leastExpected: 0 }),
+      });
+      await temporary.run("backProjectViews", shares, model, detector, job);
+      await temporary.run(
+        "sumImages",
+        Math.ceil(imageLength / CHUNK_LENGTH),
+        shareImages,
+        shares,
+        imageLength,
+        CHUNK_LENGTH,
+      );
+    });
+  }
 
   return {
     layout,
     forward: (image, projections, views = allViews) =>
       workspace.run("projectView", views.length, model, detector, views, image, projections),
 
-    async adjoint(projections, image, views = allViews) {
-      const shares = Math.min(workspace.threads, views.length);
-      shareAddresses[0] = image.byteOffset;
-      for (let share = 1; share < shares; share++) shareAddresses[share] ||= workspace.floats(imageLength).byteOffset;
-      await workspace.run(
-        "backProjectViews",
-        shares,
-        model,
-        detector,
-        views,
-        views.length,
-        projections,
-        shareAddresses,
-        shares,
-      );
-      await workspace.run(
-        "sumImages",
-        Math.ceil(imageLength / CHUNK_LENGTH),
-        shareAddresses,
-        shares,
-        imageLength,
-        CHUNK_LENGTH,
-      );
-    },
+    adjoint: (projections, image, views = allViews) => backProject(projections, image, views),
+    backProjectRatios: backProject,
 
     forwardRegion(owner, box, images) {
       const patches = emptyPatches(owner, layout, options.response, box, images.length);

@@ -49,16 +49,23 @@ function projectRandom({ seed, cacheBytes, ...shape }, threads) {
     const [forward, back] = [workspace.floats(weights.length), workspace.floats(image.length)];
     await operator.forward(image, forward);
     await operator.adjoint(weights, back);
-    return { forward: forward.slice(), back: back.slice(), ratio: dot(forward, weights) / dot(back, image) };
+    const ratio = dot(forward, weights) / dot(back, image);
+
+    const additive = workspace.floats(noise(weights.length, 1));
+    const counts = workspace.floats(weights.map((weight, index) => weight * (forward[index] + additive[index])));
+    const [ofRatios, views] = [workspace.floats(image.length), workspace.ints(range(shape.anglesDeg.length))];
+    await operator.backProjectRatios(counts, ofRatios, views, { estimate: image, additive, leastExpected: 0 });
+    return { forward: forward.slice(), back: back.slice(), ofRatios: ofRatios.slice(), ratio };
   });
 }
 
-test("back projection is the transpose of projection, on one thread as on two", async () => {
+test("back projection is the transpose of projection, on one thread as on two, and of ratios as of counts", async () => {
   const agree = async (shape) => {
     const [one, two] = [await projectRandom(shape, 1), await projectRandom(shape, 2)];
     expect(Math.abs(one.ratio - 1)).toBeLessThan(1e-5);
     expect(two.forward).toEqual(one.forward);
-    expect(sum(one.back, (value, index) => Math.abs(value - two.back[index])) / sum(one.back)).toBeLessThan(1e-6);
+    for (const other of [two.back, one.ofRatios, two.ofRatios])
+      expect(sum(one.back, (value, index) => Math.abs(value - other[index])) / sum(one.back)).toBeLessThan(1e-6);
   };
   await fc.assert(fc.asyncProperty(randomCase, agree), { seed: 1, numRuns: 25 });
 });

@@ -72,6 +72,7 @@ export class SpectScratch {
   taps: usize;
   line: usize;
   transmission: usize;
+  view: usize;
 }
 
 export const FULL_TRANSMISSION: f32 = 65535;

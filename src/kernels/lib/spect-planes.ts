@@ -2,6 +2,7 @@
 // depth its own width, and only the air gap needs a wide kernel. Two planes exist at a time: `near` and `far`.
 import { at, clearFloats, floatAt, recordAt, setFloat } from "./arrays";
 import { Footprint, SpectModel, SpectScratch } from "./spect-model";
+import { weightedPair } from "./vector-math";
 
 /** The planes' extent, in the detector's bins and the grid's slices. Module globals belong to one thread. */
 let firstBin = 0;
@@ -50,33 +51,49 @@ export function offsetInPlane(bin: i32, row: i32): usize {
   return at(<usize>(bin - firstBin) * columnBytes, row - firstRow);
 }
 
-function blurAlongRows(address: usize, side: v128, centre: v128): v128 {
-  const neighbours = f32x4.add(v128.load(address - 4), v128.load(address + 4));
-  return f32x4.add(f32x4.mul(v128.load(address), centre), f32x4.mul(neighbours, side));
+function blurAcrossBins(address: usize, stride: usize, centre: v128): v128 {
+  const neighbours = f32x4.add(v128.load(address - stride), v128.load(address + stride));
+  return f32x4.add(f32x4.mul(v128.load(address), centre), neighbours);
 }
 
-/** target += source blurred by one level: three taps along each axis. */
-export function addBlurred(model: SpectModel, source: usize, target: usize): void {
+/**
+ * Blurs by one level: three taps along each axis. Towards the detector, `far` is added to `near` and left empty.
+ * With `isAdjoint`, `near` replaces `far`.
+ */
+export function blurOneLevel(model: SpectModel, isAdjoint: bool): void {
   const binSide = model.levelVariance / (2 * model.binMm * model.binMm);
   const rowSide = model.levelVariance / (2 * model.rowMm * model.rowMm);
-  const binCentre: f32 = 1 - 2 * binSide;
-  // The centre weight across bins is folded into the row weights, which saves a multiplication.
-  const side = f32x4.splat(rowSide * binCentre);
-  const centre = f32x4.splat((1 - 2 * rowSide) * binCentre);
-  const across = f32x4.splat(binSide / binCentre);
+  // The side weight across bins is folded into the row weights, which saves a multiplication.
+  const binCentre = f32x4.splat((1 - 2 * binSide) / binSide);
+  const side = f32x4.splat(rowSide * binSide);
+  const centre = f32x4.splat((1 - 2 * rowSide) * binSide);
+  const zero = f32x4.splat(0);
   const stride = columnBytes;
-  for (let row = 0; row < rowCount; row += 4) {
-    let from = at(source, row);
-    let previous = f32x4.splat(0);
-    let current = inline.always(blurAlongRows(from, side, centre));
-    for (let to = at(target, row), end = to + <usize>binCount * stride; to < end; to += stride) {
-      from += stride;
-      const next = inline.always(blurAlongRows(from, side, centre));
-      v128.store(to, f32x4.add(f32x4.add(v128.load(to), current), f32x4.mul(f32x4.add(previous, next), across)));
+  const source = isAdjoint ? near : far;
+  const target = isAdjoint ? far : near;
+  const rowBytes = <usize>rowCount * 4;
+  const lastColumn = <usize>(binCount - 1) * stride;
+  let column: usize = 0;
+  do {
+    let from = source + column;
+    let to = target + column;
+    const end = to + rowBytes;
+    let previous = zero;
+    let current = inline.always(blurAcrossBins(from, stride, binCentre));
+    do {
+      if (!isAdjoint) v128.store(from - stride, zero);
+      from += 16;
+      const next = inline.always(blurAcrossBins(from, stride, binCentre));
+      const beside = f32x4.add(f32x4.shuffle(previous, current, 3, 4, 5, 6), f32x4.shuffle(current, next, 1, 2, 3, 4));
+      const blurred = inline.always(weightedPair(current, centre, beside, side));
+      v128.store(to, isAdjoint ? blurred : f32x4.add(v128.load(to), blurred));
       previous = current;
       current = next;
-    }
-  }
+      to += 16;
+    } while (to < end);
+    column += stride;
+  } while (column <= lastColumn);
+  if (!isAdjoint) clearFloats(source + lastColumn, rowCount);
 }
 
 /** Relative to the centre. Smaller taps, from 3.9σ out, are dropped. */
@@ -143,10 +160,6 @@ export function blurAcrossGap(model: SpectModel, scratch: SpectScratch, levels: 
       v128.store(target + offset, sum);
     }
   }
-}
-
-export function clearPlane(plane: usize): void {
-  clearFloats(plane, binCount * <i32>(columnBytes / 4));
 }
 
 export function swapPlanes(): void {

@@ -4,7 +4,7 @@ import type { Camera } from "../../core/camera.ts";
 import { type Box, subGrid, transformPoint, type Vec3, type Volume, vec3, voxelCount } from "../../core/grid.ts";
 import { pixelsPerView } from "../../core/projections.ts";
 import { GUARD_SLICES, type Layout, packImage, packProjections, unpackImage } from "../layout.ts";
-import type { Operator, Patches } from "../operator.ts";
+import type { ForwardOperator, Operator, Patches } from "../operator.ts";
 import { analyticProjector } from "../projector.ts";
 import { equivalentSigmaSlope } from "./core-blur.ts";
 import { prepareForcedDetection, type SamplingOptions } from "./forced-detection.ts";
@@ -32,8 +32,8 @@ export interface MonteCarloProjectorOptions extends MonteCarloSettings {
 
 export type Sampling = Omit<SamplingOptions, "seed">;
 
-/** Back projection leaves scatter out, as is usual: it changes the path to the solution far more than the solution. */
-export interface MonteCarloProjector extends Operator {
+/** OSEM back projects through `primary` alone, as is usual: scatter changes the path far more than the solution. */
+export interface MonteCarloProjector extends ForwardOperator {
   /** Unscattered photons in the core of the simulated response. */
   primary: Operator;
   /** How many photons a projection follows. */
@@ -199,7 +199,6 @@ export async function monteCarloProjector(
           values[index] *= strayShare + (1 - strayShare) * silhouette[index];
       };
     },
-    adjoint: primary.adjoint,
     forward: (image, projections, views) =>
       withWorkspace(threads, async (owner) => {
         const scatter = owner.floats(projections.length);
