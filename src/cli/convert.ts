@@ -5,11 +5,12 @@ import type { ReadAnyOptions } from "../formats/any-file.ts";
 import { convertFile } from "../formats/convert.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
+import { gzipInParallel } from "./parallel-gzip.ts";
 import { printLine, printWarnings } from "./terminal.ts";
 
 export async function runConvert(path: string, out: string, flags: ReadAnyOptions): Promise<void> {
   const inputs = new Inputs();
-  const { files, warnings } = await convertFile(await inputs.open(path, "input"), basename(out), flags);
+  const { files, warnings } = await convertFile(await inputs.open(path, "input"), basename(out), flags, gzipInParallel);
   // Slices left from another series would be read with the new ones.
   if (!basename(out).includes(".") && (await readdir(out).catch(() => [])).length > 0)
     throw new InputError(`The folder ${out} is not empty. Name a new one for the DICOM series.`);

@@ -1,14 +1,13 @@
 import { InputError } from "../core/errors.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import { type ReadAnyOptions, readAnyFile } from "./any-file.ts";
-import { encodeBidsTable } from "./curve-table.ts";
 import { choicesError } from "./dicom/series.ts";
 import { fileStem, type InputFile, type StreamedFiles } from "./input-file.ts";
 import { encodeInterfileProjections } from "./interfile/write-projections.ts";
 import type { Labels } from "./labels.ts";
 import { bedChoicesError } from "./projections.ts";
 import { encodeTsv } from "./results-files.ts";
-import { encodeImage, imageFormatOf } from "./write-image.ts";
+import { type Compressor, encodeImage, imageFormatOf } from "./write-image.ts";
 
 export interface Conversion {
   files: StreamedFiles;
@@ -30,15 +29,21 @@ async function convertProjections(scan: ProjectionScan, name: string): Promise<C
 async function convertLabels(
   { volume, names, frameOfReferenceUid, warnings }: Labels,
   name: string,
+  gzip?: Compressor,
 ): Promise<Conversion> {
   if (imageFormatOf(name) === "dicom")
     throw new InputError("Outlines are written as NIfTI or Interfile, with their names in a .tsv file.");
   const table = names.size > 0 ? { [`${fileStem(name)}.tsv`]: encodeTsv(["index", "name"], [...names]) } : {};
-  return { files: { ...(await encodeImage({ ...volume, frameOfReferenceUid }, name)), ...table }, warnings };
+  return { files: { ...(await encodeImage({ ...volume, frameOfReferenceUid }, name, gzip)), ...table }, warnings };
 }
 
 /** The contents of `file` in the format that the output's `name` asks for. */
-export async function convertFile(file: InputFile, name: string, options: ReadAnyOptions = {}): Promise<Conversion> {
+export async function convertFile(
+  file: InputFile,
+  name: string,
+  options: ReadAnyOptions = {},
+  gzip?: Compressor,
+): Promise<Conversion> {
   const contents = await readAnyFile(file, options);
   switch (contents.kind) {
     case "folder":
@@ -49,13 +54,16 @@ export async function convertFile(file: InputFile, name: string, options: ReadAn
       if (contents.beds.length > 1) throw await bedChoicesError(file);
       return convertProjections(contents.beds[0], name);
     case "outlines":
-      return convertLabels(contents.labels, name);
+      return convertLabels(contents.labels, name, gzip);
     case "image":
-      return { files: await encodeImage(contents.image, name), warnings: contents.image.warnings ?? [] };
+      return { files: await encodeImage(contents.image, name, gzip), warnings: contents.image.warnings ?? [] };
     case "PET":
-      return { files: await encodeImage(contents.scan, name), warnings: contents.scan.warnings };
+      return { files: await encodeImage(contents.scan, name, gzip), warnings: contents.scan.warnings };
     case "table":
       if (!/\.tsv$/.test(name)) throw new InputError(`A table is written as BIDS .tsv, not as ${name}.`);
-      return { files: encodeBidsTable(contents.table, fileStem(name)), warnings: [] };
+      return {
+        files: (await import("./curve-table.ts")).encodeBidsTable(contents.table, fileStem(name)),
+        warnings: [],
+      };
   }
 }

@@ -12,9 +12,12 @@ import { bytesOf } from "./voxels.ts";
 
 type Image = PatientImage | PetScan;
 type Chunks = AsyncGenerator<Uint8Array<ArrayBuffer>>;
+export type Compressor = typeof gzipChunks;
 export type ImageFormat = "nifti" | "interfile" | "dicom";
 
 const INTERFILE_DATA_EXTENSIONS: Record<string, string> = { hv: "v", h33: "i33" };
+/** A CT is turned into floats in steps, so that no second copy of it is held. */
+const VOXELS_PER_STEP = 2 ** 19;
 
 function isScan(image: Image): image is PetScan {
   return "frames" in image;
@@ -53,14 +56,14 @@ function bidsSidecar(scan: PetScan): string {
   });
 }
 
-function encodeAsNifti(image: Image, name: string): StreamedFiles {
+function encodeAsNifti(image: Image, name: string, gzip: Compressor): StreamedFiles {
   async function* chunks(): Chunks {
     yield isScan(image)
       ? encodeNiftiHeader(image, new Float32Array(), image.frameStartSeconds.length, "Bq/mL")
       : encodeNiftiHeader(image, image.data, 1, image.unit ?? "");
     for await (const frame of framesOf(image)) yield bytesOf(frame);
   }
-  const file = { [name]: /\.gz$/i.test(name) ? gzipChunks(chunks()) : chunks() };
+  const file = { [name]: /\.gz$/i.test(name) ? gzip(chunks()) : chunks() };
   return isScan(image) ? { ...file, [`${fileStem(name)}.json`]: bidsSidecar(image) } : file;
 }
 
@@ -80,8 +83,12 @@ function timingEntries(scan: PetScan): InterfileEntry[] {
 function encodeAsInterfile(image: Image, name: string): StreamedFiles {
   const dataName = name.replace(/[^.]+$/, (extension) => INTERFILE_DATA_EXTENSIONS[extension.toLowerCase()]);
   async function* chunks(): Chunks {
-    for await (const frame of framesOf(image))
-      yield bytesOf(frame instanceof Float32Array ? frame : new Float32Array(frame));
+    for await (const frame of framesOf(image)) {
+      if (frame instanceof Float32Array) yield bytesOf(frame);
+      else
+        for (let first = 0; first < frame.length; first += VOXELS_PER_STEP)
+          yield bytesOf(new Float32Array(frame.subarray(first, first + VOXELS_PER_STEP)));
+    }
   }
   const header = encodeInterfileHeader([
     ...dataEntries(dataName, false),
@@ -114,6 +121,14 @@ async function encodeAsDicom(image: Image, name: string): Promise<StreamedFiles>
  * An image or a PET scan in the format that `name` asks for, with its unit, times, radionuclide and frame of reference.
  * A scan is read frame by frame as the files are written.
  */
-export async function encodeImage(image: PatientImage | PetScan, name: string): Promise<StreamedFiles> {
-  return { nifti: encodeAsNifti, interfile: encodeAsInterfile, dicom: encodeAsDicom }[imageFormatOf(name)](image, name);
+export async function encodeImage(
+  image: PatientImage | PetScan,
+  name: string,
+  gzip: Compressor = gzipChunks,
+): Promise<StreamedFiles> {
+  return { nifti: encodeAsNifti, interfile: encodeAsInterfile, dicom: encodeAsDicom }[imageFormatOf(name)](
+    image,
+    name,
+    gzip,
+  );
 }

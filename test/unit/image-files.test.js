@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import {
   convertFile,
@@ -151,6 +151,15 @@ describe("info and convert", () => {
       /cut short/,
     );
     expect(readdirSync(own)).toEqual(["a.nii.gz", "a.sif"]);
+  });
+
+  test("compress a large image into one gzip member, which is all that a browser reads", () => {
+    const data = Int16Array.from({ length: 200 * 200 * 70 }, (_, voxel) => 1000 * Math.sin(voxel % 9973));
+    const image = encodeNifti({ ...GRID, shape: [200, 200, 70], data });
+    succeeds("convert", join(saveFiles(at("large"), { "a.nii": image }), "a.nii"), at("large/b.nii.gz"));
+    const written = readFileSync(at("large/b.nii.gz"));
+    expect(gunzipSync(written).equals(image)).toBe(true);
+    expect(written.readUInt32LE(written.length - 4)).toBe(image.length);
   });
 
   test("do not mix a series into a folder that already holds one", () => {
