@@ -44,6 +44,26 @@ export function checkGrid(name: string, grid: Grid): Grid {
   return grid;
 }
 
+/** Of the values that are numbers. */
+export function summariseVoxels(values: VoxelArray): Record<"lowest" | "highest" | "total" | "count", number> {
+  const { length } = values;
+  let lowest = Number.POSITIVE_INFINITY;
+  let highest = Number.NEGATIVE_INFINITY;
+  let total = 0;
+  let count = length;
+  for (let voxel = 0; voxel < length; voxel++) {
+    const value = values[voxel];
+    if (value >= lowest && value <= highest) total += value;
+    else if (Number.isNaN(value)) count--;
+    else {
+      lowest = Math.min(lowest, value);
+      highest = Math.max(highest, value);
+      total += value;
+    }
+  }
+  return { lowest, highest, total, count };
+}
+
 export function fitsUint16(values: VoxelArray): boolean {
   for (let index = 0; index < values.length; index++) if (values[index] !== (values[index] & 0xffff)) return false;
   return true;

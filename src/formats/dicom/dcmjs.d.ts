@@ -2,6 +2,7 @@
 declare module "dcmjs" {
   export const data: {
     DicomMetaDictionary: { denaturalizeDataset(dataset: object): object };
-    DicomDict: new (meta: object) => { dict: object; write(): ArrayBuffer };
+    DicomMessage: { write(elements: object, stream: object, transferSyntax: string): void };
+    WriteBufferStream: new (size: number, isLittleEndian: boolean) => { getBuffer(): ArrayBuffer };
   };
 }

@@ -11,6 +11,7 @@ import {
   type Dataset,
   dateAndTime,
   decimal,
+  dicomEncoder,
   encodeDicom,
   pixelAttributes,
   seriesAttributes,
@@ -40,11 +41,12 @@ function planeAttributes(grid: Grid): Dataset {
   };
 }
 
-function placeAttributes(grid: Grid, slice: number): Dataset {
-  return {
-    ImagePositionPatient: transformPoint(grid.affine, [0, 0, slice]).map(decimal),
-    ImageOrientationPatient: directionsOf(grid).slice(0, 2).flat().map(decimal),
-  };
+function orientationOf(grid: Grid): string[] {
+  return directionsOf(grid).slice(0, 2).flat().map(decimal);
+}
+
+function positionOf(grid: Grid, slice: number): string[] {
+  return transformPoint(grid.affine, [0, 0, slice]).map(decimal);
 }
 
 function sliceOf({ shape }: Grid, values: VoxelArray, slice: number): VoxelArray {
@@ -90,7 +92,13 @@ export function encodeNmVolume(image: PatientImage): Uint8Array<ArrayBuffer> {
     NumberOfEnergyWindows: 1,
     NumberOfDetectors: 1,
     NumberOfRotations: 1,
-    DetectorInformationSequence: [{ CollimatorType: "", ...placeAttributes(image, order[0]) }],
+    DetectorInformationSequence: [
+      {
+        CollimatorType: "",
+        ImagePositionPatient: positionOf(image, order[0]),
+        ImageOrientationPatient: orientationOf(image),
+      },
+    ],
   });
 }
 
@@ -102,13 +110,15 @@ export function encodeCtSeries(image: PatientImage, folder: string): StreamedFil
   const shared = {
     ...seriesAttributes("CT", image, undefined),
     ...planeAttributes(image),
+    ImageOrientationPatient: orientationOf(image),
     ImageType: ["DERIVED", "SECONDARY", "AXIAL"],
     KVP: image.kVp ?? "",
   };
+  const encode = dicomEncoder();
   async function* encodeSlice(slice: number): AsyncGenerator<Uint8Array<ArrayBuffer>> {
-    yield encodeDicom({
+    yield encode({
       ...shared,
-      ...placeAttributes(image, slice),
+      ImagePositionPatient: positionOf(image, slice),
       ...pixelAttributes(sliceOf(image, image.data, slice)),
       InstanceNumber: slice + 1,
     });
@@ -137,6 +147,7 @@ export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
     ...seriesAttributes("PT", scan, injection + seriesSeconds),
     ...tracerAttributes(scan, 1e6, injection),
     ...planeAttributes(scan),
+    ImageOrientationPatient: orientationOf(scan),
     ImageType: ["DERIVED", "PRIMARY"],
     SeriesType: [starts.length > 1 ? "DYNAMIC" : "STATIC", "IMAGE"],
     Units: "BQML",
@@ -147,15 +158,15 @@ export function encodePetSeries(scan: PetScan, folder: string): StreamedFiles {
     NumberOfSlices: slices,
     NumberOfTimeSlices: starts.length > 1 ? starts.length : undefined,
   };
-  const frames = scan.frames();
+  const [frames, encode] = [scan.frames(), dicomEncoder()];
   let values = new Float32Array();
   async function* encodeSlice(index: number): AsyncGenerator<Uint8Array<ArrayBuffer>> {
     const [frame, slice] = [Math.floor(index / slices), index % slices];
     if (slice === 0) values = (await frames.next()).value;
     const [AcquisitionDate, AcquisitionTime] = dateAndTime(injection + starts[frame]);
-    yield encodeDicom({
+    yield encode({
       ...shared,
-      ...placeAttributes(scan, slice),
+      ImagePositionPatient: positionOf(scan, slice),
       ...pixelAttributes(sliceOf(scan, values, slice)),
       AcquisitionDate,
       AcquisitionTime,

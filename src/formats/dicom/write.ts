@@ -1,4 +1,5 @@
-// What every DICOM file that we write has in common. Load it lazily: dcmjs takes a fifth of a second to import.
+// What every DICOM file that we write has in common. Load it lazily: dcmjs is slow to import.
+import { sum } from "d3-array";
 import { data as dcmjs } from "dcmjs";
 import type { VoxelArray } from "../../core/grid.ts";
 import { canonicalRadionuclide, halfLifeSeconds } from "../../core/radionuclides.ts";
@@ -6,11 +7,20 @@ import { VERSION } from "../../core/results.ts";
 import type { ImageFacts } from "../image-facts.ts";
 import { parseIsoTime } from "../local-time.ts";
 import { withoutAbsent } from "../scan-checks.ts";
+import { bytesOf, summariseVoxels } from "../voxels.ts";
 
 export type Dataset = Record<string, unknown>;
 
 const EXPLICIT_LITTLE_ENDIAN = "1.2.840.10008.1.2.1";
 const IMPLEMENTATION_UID = "2.25.208314569517843217460938115420771936254";
+const FILE_META = {
+  FileMetaInformationVersion: [new Uint8Array([0, 1]).buffer],
+  TransferSyntaxUID: EXPLICIT_LITTLE_ENDIAN,
+  ImplementationClassUID: IMPLEMENTATION_UID,
+};
+const PREAMBLE = new TextEncoder().encode("DICM".padStart(132, "\0"));
+/** The last element's tag and value representation. dcmjs would copy the pixels several times. */
+const PIXEL_DATA_START = new Uint8Array([0xe0, 0x7f, 0x10, 0, ...new TextEncoder().encode("OW"), 0, 0]);
 const STORAGE_CLASSES = {
   CT: "1.2.840.10008.5.1.4.1.1.2",
   NM: "1.2.840.10008.5.1.4.1.1.20",
@@ -105,18 +115,27 @@ export function tracerAttributes(
   return { RadiopharmaceuticalInformationSequence: [withoutAbsent(item)] };
 }
 
+function isWhole(values: VoxelArray): boolean {
+  if (!(values instanceof Float32Array || values instanceof Float64Array)) return true;
+  for (let index = 0; index < values.length; index++) if (values[index] !== Math.floor(values[index])) return false;
+  return true;
+}
+
+/** As the low 16 bits. The offset makes every number of steps positive, so that truncating rounds it. */
+function countSteps(values: VoxelArray, step: number): Uint16Array {
+  const { length } = values;
+  const stored = new Uint16Array(length);
+  for (let index = 0; index < length; index++) stored[index] = values[index] / step + 65536.5;
+  return stored;
+}
+
 /** 16 bits a value: exact for whole numbers that fit, and otherwise in even steps up to the largest. */
 export function pixelAttributes(values: VoxelArray, factor: number = 1): Dataset & { RescaleSlope: string } {
-  let [largest, isSigned, isWhole] = [0, false, true];
-  for (let index = 0; index < values.length; index++) {
-    if (Math.abs(values[index]) > largest) largest = Math.abs(values[index]);
-    if (values[index] < 0) isSigned = true;
-    if (values[index] !== Math.floor(values[index])) isWhole = false;
-  }
+  const { lowest, highest } = summariseVoxels(values);
+  const [largest, isSigned] = [Math.max(0, -lowest, highest), lowest < 0];
   const levels = isSigned ? 32767 : 65535;
-  const step = isWhole && largest <= levels ? 1 : largest / levels || 1;
-  const stored = new (isSigned ? Int16Array : Uint16Array)(values.length);
-  for (let index = 0; index < values.length; index++) stored[index] = Math.round(values[index] / step);
+  const isExact = largest <= levels && isWhole(values);
+  const step = isExact ? 1 : largest / levels || 1;
   return {
     SamplesPerPixel: 1,
     PhotometricInterpretation: "MONOCHROME2",
@@ -126,23 +145,61 @@ export function pixelAttributes(values: VoxelArray, factor: number = 1): Dataset
     PixelRepresentation: Number(isSigned),
     RescaleIntercept: "0",
     RescaleSlope: decimal(step * factor),
-    PixelData: [stored.buffer],
+    PixelData: isExact ? new Uint16Array(values) : countSteps(values, step),
+  };
+}
+
+interface Element {
+  value: unknown;
+  tag: string;
+  bytes: Uint8Array;
+}
+
+function encodeElement(keyword: string, value: unknown): Element {
+  const element = dcmjs.DicomMetaDictionary.denaturalizeDataset({ [keyword]: value });
+  const stream = new dcmjs.WriteBufferStream(256, true);
+  dcmjs.DicomMessage.write(element, stream, EXPLICIT_LITTLE_ENDIAN);
+  return { value, tag: Object.keys(element)[0], bytes: new Uint8Array(stream.getBuffer()) };
+}
+
+/** Encodes the files of one series. An attribute is encoded again only where its value is not the previous file's. */
+export function dicomEncoder(): (attributes: Dataset) => Uint8Array<ArrayBuffer> {
+  const previous = new Map<string, Element>();
+  const encode = (...parts: Dataset[]): Uint8Array[] => {
+    const elements = [];
+    for (const [keyword, value] of parts.flatMap(Object.entries)) {
+      if (value === undefined || keyword === "PixelData") continue;
+      if (previous.get(keyword)?.value !== value) previous.set(keyword, encodeElement(keyword, value));
+      elements.push(previous.get(keyword) as Element);
+    }
+    return elements.sort((a, b) => (a.tag < b.tag ? -1 : 1)).map(({ bytes }) => bytes);
+  };
+  return (attributes) => {
+    const SOPInstanceUID = newUid();
+    const meta = encode(FILE_META, {
+      MediaStorageSOPClassUID: attributes.SOPClassUID,
+      MediaStorageSOPInstanceUID: SOPInstanceUID,
+    });
+    const pixels = bytesOf(attributes.PixelData as Uint16Array);
+    const pieces = [
+      PREAMBLE,
+      ...encode({ FileMetaInformationGroupLength: sum(meta, ({ length }) => length) }),
+      ...meta,
+      ...encode(attributes, { SOPInstanceUID }),
+      PIXEL_DATA_START,
+      bytesOf(Uint32Array.of(pixels.length)),
+      pixels,
+    ];
+    const file = new Uint8Array(sum(pieces, ({ length }) => length));
+    let filled = 0;
+    for (const piece of pieces) {
+      file.set(piece, filled);
+      filled += piece.length;
+    }
+    return file;
   };
 }
 
 export function encodeDicom(attributes: Dataset): Uint8Array<ArrayBuffer> {
-  const SOPInstanceUID = newUid();
-  const file = new dcmjs.DicomDict(
-    dcmjs.DicomMetaDictionary.denaturalizeDataset({
-      FileMetaInformationVersion: [new Uint8Array([0, 1]).buffer],
-      MediaStorageSOPClassUID: attributes.SOPClassUID,
-      MediaStorageSOPInstanceUID: SOPInstanceUID,
-      TransferSyntaxUID: EXPLICIT_LITTLE_ENDIAN,
-      ImplementationClassUID: IMPLEMENTATION_UID,
-    }),
-  );
-  file.dict = dcmjs.DicomMetaDictionary.denaturalizeDataset(
-    withoutAbsent({ ...attributes, SOPInstanceUID, _vrMap: { PixelData: "OW" } }),
-  );
-  return new Uint8Array(file.write());
+  return dicomEncoder()(attributes);
 }
