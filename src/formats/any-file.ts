@@ -1,14 +1,13 @@
-// Any supported file as what it is, for `info` and `convert`.
+// Any supported file as what it is, for `info` and `convert`. Readers that need schemas or tables load on demand,
+// because loading them takes as long as reading a small series.
 import type { Camera } from "../core/camera.ts";
 import { InputError } from "../core/errors.ts";
 import type { ProjectionScan } from "../core/projections.ts";
 import type { ReadBloodOptions } from "./blood-table.ts";
-import { readCamera } from "./camera-file.ts";
-import { type CurveTable, readCurveTable } from "./curve-table.ts";
+import type { CurveTable } from "./curve-table.ts";
 import { openDicom } from "./dicom/file.ts";
 import { openDicomPet } from "./dicom/pet.ts";
 import { chooseSeries, listSeries, type Series } from "./dicom/series.ts";
-import { openDynamicPet } from "./dynamic-pet.ts";
 import { type FileKind, fileKind } from "./file-kind.ts";
 import type { PatientImage, PetScan } from "./image-facts.ts";
 import { fileStem, type InputFile } from "./input-file.ts";
@@ -79,7 +78,8 @@ export function isJson({ name }: InputFile): boolean {
 /** Other JSON is named for what it is, not for its faults as a camera. */
 export async function readAsCamera(file: InputFile): Promise<Camera> {
   const start = new TextDecoder().decode(await file.bytes(0, SIDECAR_BYTES));
-  if (/\b(holeLengthMm|psf|photopeakKeV|sensitivityCpsPerMBq|angleZero)\b/i.test(start)) return readCamera(file);
+  if (/\b(holeLengthMm|psf|photopeakKeV|sensitivityCpsPerMBq|angleZero)\b/i.test(start))
+    return (await import("./camera-file.ts")).readCamera(file);
   throw new InputError(
     `${file.name} is not a camera file. If it is a sidecar, give the image or table that it describes.`,
   );
@@ -99,11 +99,17 @@ export function asTable<Table>({ name }: InputFile, read: () => Promise<Table>):
 export async function readAnyFile(file: InputFile, options: ReadAnyOptions): Promise<Contents> {
   const format = await fileKind(file);
   if (!format && isJson(file)) return { kind: "camera", camera: await readAsCamera(file) };
-  if (!format) return { kind: "table", table: await asTable(file, () => readCurveTable(file, options)) };
+  if (!format) {
+    const { readCurveTable } = await import("./curve-table.ts");
+    return { kind: "table", table: await asTable(file, () => readCurveTable(file, options)) };
+  }
   if (format === "dicom") return readDicom(file);
   const kind = await contentKind(file, format);
   if (kind === "projections") return { kind, beds: await readProjectionBeds(file) };
-  if (kind === "PET") return { kind, scan: await openDynamicPet(file, { imageUnit: options.imageUnit }) };
+  if (kind === "PET") {
+    const { openDynamicPet } = await import("./dynamic-pet.ts");
+    return { kind, scan: await openDynamicPet(file, { imageUnit: options.imageUnit }) };
+  }
   return kind === "outlines"
     ? { kind, labels: await readLabels(file) }
     : { kind: "image", image: await readVolume(file) };

@@ -4,7 +4,7 @@ import { boundsMm, type Grid, type Vec3, type VoxelArray, voxelSizeMm, voxelVolu
 import type { ProjectionScan } from "../core/projections.ts";
 import { canonicalRadionuclide, decayFactor, halfLifeSeconds, meanDecayFactor } from "../core/radionuclides.ts";
 import { type Contents, isJson, type ReadAnyOptions, readAnyFile } from "./any-file.ts";
-import { summariseTable, type TableSummary } from "./curve-table.ts";
+import type { TableSummary } from "./curve-table.ts";
 import { describeSeries, frameOfReferenceOf } from "./dicom/series.ts";
 import { type FileKind, fileKind } from "./file-kind.ts";
 import { factsOf, type ImageFacts, type PetScan } from "./image-facts.ts";
@@ -12,6 +12,7 @@ import { guessImageRole, type ImageRole } from "./image-role.ts";
 import type { InputFile } from "./input-file.ts";
 import type { Labels } from "./labels.ts";
 import { findRuns, runLength } from "./segments.ts";
+import { summariseVoxels } from "./voxels.ts";
 
 interface GridInfo extends Grid {
   voxelMm: Vec3;
@@ -61,15 +62,7 @@ function gridInfo(grid: Grid): GridInfo {
 
 /** Values that are not numbers, as some writers put outside the field of view, count as absent. */
 function valueInfo(values: VoxelArray): ValueInfo {
-  let [lowest, highest, total, count] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 0, 0];
-  for (let voxel = 0; voxel < values.length; voxel++) {
-    const value = values[voxel];
-    if (Number.isNaN(value)) continue;
-    if (value < lowest) lowest = value;
-    if (value > highest) highest = value;
-    total += value;
-    count++;
-  }
+  const { lowest, highest, total, count } = summariseVoxels(values);
   return { lowest, highest, mean: total / count };
 }
 
@@ -173,7 +166,7 @@ async function describeContents(format: FileInfo["format"], contents: Contents):
       return { kind: contents.kind, format, series, warnings: [] };
     }
     case "table":
-      return { ...summariseTable(contents.table), format, warnings: [] };
+      return { ...(await import("./curve-table.ts")).summariseTable(contents.table), format, warnings: [] };
   }
 }
 

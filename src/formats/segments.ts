@@ -45,9 +45,11 @@ export function runLength(runs: number[]): number {
 function claim(data: VoxelArray, { label, runs }: Segment): Map<number, number> {
   const lost = new Map<number, number>();
   for (let run = 0; run < runs.length; run += 2) {
-    for (let voxel = runs[run]; voxel < runs[run + 1]; voxel++) {
-      if (data[voxel] === 0) data[voxel] = label;
-      else if (data[voxel] !== label) lost.set(data[voxel], (lost.get(data[voxel]) ?? 0) + 1);
+    for (let start = runs[run], last = runs[run + 1], end = start; start < last; start = end) {
+      const holder = data[start];
+      while (end < last && data[end] === holder) end++;
+      if (holder === 0) data.fill(label, start, end);
+      else if (holder !== label) lost.set(holder, (lost.get(holder) ?? 0) + end - start);
     }
   }
   return lost;

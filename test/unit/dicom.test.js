@@ -1,6 +1,8 @@
 import { deflateRawSync } from "node:zlib";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
+  centredGrid,
   describeFile,
   memoryFile,
   memoryFolder,
@@ -9,7 +11,18 @@ import {
   readProjections,
   readVolume,
 } from "../../dist/index.js";
-import { compressed, dicom, drug, nmFile, numbered, pixels, rtStruct, SYNTAX, slice } from "../support/dicom.js";
+import {
+  compressed,
+  dicom,
+  drug,
+  nmFile,
+  numbered,
+  pixels,
+  rtStruct,
+  SYNTAX,
+  segmentation,
+  slice,
+} from "../support/dicom.js";
 import { framesOf, PET_SERIES, PET_VALUES, petSlices } from "../support/image-files.js";
 
 const open = (bytes) => memoryFile({ "a.dcm": bytes }, "a.dcm");
@@ -147,6 +160,20 @@ describe("a CT series", () => {
       expect(ct.data.join()).toBe(expected.join());
     },
   );
+
+  test.each([
+    ["unused high bits", Uint16Array.of(0xf001, 0x0fff), { BitsStored: 12, RescaleIntercept: -1024 }, [-1023, 3071]],
+    ["a sign in bit 12", Int16Array.of(0x0fff, 0x7001), { BitsStored: 12 }, [-1, 1]],
+    ["a value beyond 16 bits", Uint16Array.of(0, 65535), { RescaleIntercept: -1024 }, [-1024, 64511]],
+    ["a fraction", Int16Array.of(-2, 3), { RescaleSlope: 0.5 }, [-1, 1.5]],
+  ])("keeps its values with %s, whether or not its slices are scaled alike", async (_, words, coding, values) => {
+    const read = async (last) => {
+      const slices = [slice(2, 1, Int16Array.of(0, 0), 0, coding), slice(2, 1, words, 1, coding), last];
+      return [...(await readVolume(folderOf(slices))).data.subarray(2)];
+    };
+    expect(await read(slice(2, 1, words, 2, coding))).toEqual([...values, ...values]);
+    expect(await read(slice(2, 1, Int16Array.of(5, 6), 2, { RescaleSlope: 2 }))).toEqual([...values, 10, 12]);
+  });
 
   test("is found from one of its files, beside a localizer and a copy", async () => {
     const localizer = slice(2, 1, Int16Array.of(0, 0), 9, { ImageType: ["ORIGINAL", "PRIMARY", "LOCALIZER"] });
@@ -320,4 +347,17 @@ describe("a structure set", () => {
     expect(await volumes(memoryFile({ ...ct, lone }, "lone"))).toEqual([["lesion", expect.closeTo(1.2, 6)]]);
     await expect(readLabels(open(lone))).rejects.toThrow(/thickness is unknown/);
   });
+});
+
+test("a binary segmentation gives back its voxels, wherever in a byte its frames begin", async () => {
+  const runs = fc.array(fc.tuple(fc.nat(2), fc.integer({ min: 1, max: 150 })), { minLength: 1 });
+  const property = fc.asyncProperty(fc.integer({ min: 4, max: 40 }), runs, async (columns, runs) => {
+    const pattern = runs.flatMap(([label, length]) => Array(length).fill(label));
+    const data = Uint8Array.from({ length: columns * 7 * 3 }, (_, voxel) => pattern[voxel % pattern.length]);
+    // Empty slices are left out of the file.
+    [data[0], data[data.length - 1]] = [1, 2];
+    const file = segmentation({ ...centredGrid([columns, 7, 3], [1, 1, 1]), data }, ["a", "b"]);
+    expect((await readLabels(open(file))).volume.data).toEqual(data);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });

@@ -55,12 +55,11 @@ export class Attributes {
     const element = this.element(keyword);
     if (!element) return [];
     const binary = BINARY_NUMBERS[element.vr && element.vr !== "UN" ? element.vr : TAGS[keyword].slice(9)];
-    const numbers = binary
-      ? Array.from(
-          { length: element.length / binary[0] },
-          (_, index) => this.#dataSet[binary[1]](element.tag, index) as number,
-        )
-      : this.texts(keyword).filter(Boolean).map(Number);
+    const numbers = [];
+    if (binary) {
+      for (let index = 0; (index + 1) * binary[0] <= element.length; index++)
+        numbers.push(this.#dataSet[binary[1]](element.tag, index) as number);
+    } else for (const text of this.text(keyword)?.split("\\") ?? []) if (text.trim()) numbers.push(Number(text));
     if (numbers.every(Number.isFinite)) return numbers;
     throw new InputError(`${keyword} in ${this.fileName} is not a number.`);
   }

@@ -20,7 +20,7 @@ const [ITEM, SEQUENCE_END] = [0xe000fffe, 0xe0ddfffe];
 const MARKER = { jpegStart: 0xffd8, losslessFrame: 0xffc3, jpegLsFrame: 0xfff7, jpeg2000Start: 0xff4f };
 
 let codecs: Promise<Codecs> | undefined;
-const fragmentsByFile = new WeakMap<Pixels, [start: number, end: number][][]>();
+const fragmentsByFile = new WeakMap<Pixels, Promise<[start: number, end: number][][]>>();
 
 async function loadCodecs(): Promise<Codecs> {
   const { default: library } = await import("dcmjs-codecs");
@@ -66,9 +66,9 @@ function streamSize(stream: Bytes): [number, number] {
 }
 
 async function readStream(pixels: Pixels, frame: number): Promise<Bytes> {
-  const frames = fragmentsByFile.get(pixels) ?? (await findFragments(pixels));
+  const frames = fragmentsByFile.get(pixels) ?? findFragments(pixels);
   fragmentsByFile.set(pixels, frames);
-  const parts = await Promise.all(frames[frame].map((range) => pixels.source.bytes(...range)));
+  const parts = await Promise.all((await frames)[frame].map((range) => pixels.source.bytes(...range)));
   return new Uint8Array(await new Blob(parts).arrayBuffer());
 }
 

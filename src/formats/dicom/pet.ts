@@ -1,8 +1,9 @@
 import { InputError } from "../../core/errors.ts";
-import { type Grid, voxelCount } from "../../core/grid.ts";
+import { type Grid, type VoxelArray, voxelCount } from "../../core/grid.ts";
 import { decayFactor, halfLifeSeconds, meanDecayFactor } from "../../core/radionuclides.ts";
 import { factsOf, type PetScan } from "../image-facts.ts";
 import { formatIsoTime } from "../local-time.ts";
+import { readAhead } from "../read-ahead.ts";
 import type { Attributes } from "./attributes.ts";
 import { frameClockTimes, injectionSeconds, scanReferenceSeconds, slicesByFrame, withBedStarts } from "./pet-times.ts";
 import { becquerelsPerMlIn } from "./pet-units.ts";
@@ -47,14 +48,18 @@ function isDecayFactorOdd(header: Attributes, first: Slice, halfLife: number | u
   );
 }
 
+function scaleInto(target: Float32Array, stored: VoxelArray, slope: number, intercept: number): void {
+  const { length } = stored;
+  for (let pixel = 0; pixel < length; pixel++) target[pixel] = stored[pixel] * slope + intercept;
+}
+
 async function* readFrames(grid: Grid, frames: Slice[][], factors: number[][]): AsyncGenerator<Float32Array> {
   for (const [frame, slices] of frames.entries()) {
     const values = new Float32Array(voxelCount(grid));
-    for (const [index, slice] of slices.entries()) {
-      const stored = await readFrame(slice.pixels, slice.frame);
-      const [slope, intercept] = [slice.slope * factors[frame][index], slice.intercept * factors[frame][index]];
-      const first = index * stored.length;
-      for (let pixel = 0; pixel < stored.length; pixel++) values[first + pixel] = stored[pixel] * slope + intercept;
+    let index = 0;
+    for await (const stored of readAhead(slices, (slice) => readFrame(slice.pixels, slice.frame))) {
+      const [{ slope, intercept }, factor] = [slices[index], factors[frame][index]];
+      scaleInto(values.subarray(index++ * stored.length), stored, slope * factor, intercept * factor);
     }
     yield values;
   }

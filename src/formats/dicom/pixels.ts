@@ -77,37 +77,62 @@ export function locatePixels({ header, source }: DicomFile): Pixels {
   };
 }
 
-/** Single bits run on from frame to frame, lowest bit first. */
-async function readBits({ source, offset, rows, columns }: Pixels, frame: number): Promise<Uint8Array> {
-  const values = new Uint8Array(rows * columns);
-  const [first, skip] = [offset + Math.floor((frame * values.length) / 8), (frame * values.length) % 8];
-  const bytes = await source.bytes(first, first + Math.ceil((skip + values.length) / 8));
-  for (let pixel = 0; pixel < values.length; pixel++)
-    values[pixel] = (bytes[(pixel + skip) >> 3] >> ((pixel + skip) & 7)) & 1;
-  return values;
+/** Adds the runs of set bits in a frame to `runs`, as `findRuns` does. Bits run on from frame to frame, lowest first. */
+export async function readBitRuns(pixels: Pixels, frame: number, firstVoxel: number, runs: number[]): Promise<void> {
+  const count = pixels.rows * pixels.columns;
+  const [first, skip] = [pixels.offset + Math.floor((frame * count) / 8), (frame * count) % 8];
+  findBitRuns(await pixels.source.bytes(first, first + Math.ceil((skip + count) / 8)), skip, count, firstVoxel, runs);
 }
 
-/** One frame's stored values. */
-export async function readFrame(pixels: Pixels, frame: number): Promise<VoxelArray> {
-  const { source, offset, bitsAllocated, bitsStored, isSigned, isCompressed } = pixels;
-  if (bitsAllocated === 1 && !isCompressed) return readBits(pixels, frame);
+function findBitRuns(bytes: Uint8Array, skip: number, count: number, firstVoxel: number, runs: number[]): void {
+  const [view, end] = [new DataView(bytes.buffer, bytes.byteOffset, bytes.length), skip + count];
+  let inside = 0;
+  for (let bit = skip; bit < end; ) {
+    if ((bit & 31) === 0 && bit + 32 <= end && view.getInt32(bit >> 3) === ((0 - inside) | 0)) bit += 32;
+    else {
+      if (((bytes[bit >> 3] >> (bit & 7)) & 1) !== inside) {
+        runs.push(firstVoxel + bit - skip);
+        inside ^= 1;
+      }
+      bit++;
+    }
+  }
+  if (inside) runs.push(firstVoxel + count);
+}
+
+export function holdsPlainBits({ bitsAllocated, isCompressed }: Pixels): boolean {
+  return bitsAllocated === 1 && !isCompressed;
+}
+
+/** One frame's words as they are in the file, with whatever their unused high bits hold. */
+export async function readWords(pixels: Pixels, frame: number): Promise<VoxelArray> {
+  const { source, offset, bitsAllocated, isSigned, isCompressed } = pixels;
+  if (holdsPlainBits(pixels)) {
+    const [values, runs] = [new Uint8Array(pixels.rows * pixels.columns), [] as number[]];
+    await readBitRuns(pixels, frame, 0, runs);
+    for (let run = 0; run < runs.length; run += 2) values.fill(1, runs[run], runs[run + 1]);
+    return values;
+  }
   const length = (pixels.rows * pixels.columns * bitsAllocated) / 8;
   const bytes = isCompressed
     ? await decompressFrame(pixels, frame)
     : await source.bytes(offset + frame * length, offset + (frame + 1) * length);
-  const values = decodeVoxels(
-    bytes,
-    VOXEL_TYPES[bitsAllocated][Number(isSigned)],
-    pixels.transferSyntax !== BIG_ENDIAN,
-  );
-  if (bitsStored < bitsAllocated) {
-    // The unused high bits may hold anything, and a sign is not always carried into them.
-    const unused = 32 - bitsStored;
-    for (let pixel = 0; pixel < values.length; pixel++) {
-      values[pixel] = isSigned ? (values[pixel] << unused) >> unused : (values[pixel] << unused) >>> unused;
-    }
+  return decodeVoxels(bytes, VOXEL_TYPES[bitsAllocated][Number(isSigned)], pixels.transferSyntax !== BIG_ENDIAN);
+}
+
+/** In place. The unused high bits may hold anything, and a sign is not always carried into them. */
+export function storedValues(words: VoxelArray, { bitsAllocated, bitsStored, isSigned }: Pixels): VoxelArray {
+  if (bitsStored === bitsAllocated) return words;
+  const unused = 32 - bitsStored;
+  for (let pixel = 0; pixel < words.length; pixel++) {
+    words[pixel] = isSigned ? (words[pixel] << unused) >> unused : (words[pixel] << unused) >>> unused;
   }
-  return values;
+  return words;
+}
+
+/** One frame's stored values. */
+export async function readFrame(pixels: Pixels, frame: number): Promise<VoxelArray> {
+  return storedValues(await readWords(pixels, frame), pixels);
 }
 
 export interface Scaling {

@@ -5,7 +5,7 @@ import { dot } from "../../core/small-matrix.ts";
 import { findRuns, type Labels, mergeSegments, type Segment } from "../segments.ts";
 import { checkGrid } from "../voxels.ts";
 import type { DicomFile } from "./file.ts";
-import { readFrame } from "./pixels.ts";
+import { holdsPlainBits, readBitRuns, readFrame } from "./pixels.ts";
 import { listSlices, normalOf, requireSamePlanes, type Slice, scaled, slicesByPlace } from "./slices.ts";
 
 /** Whether every depth is a whole number of steps from the first, within a tenth of one. */
@@ -59,7 +59,9 @@ export async function readDicomSeg(file: DicomFile): Promise<Labels> {
         throw new InputError(`A frame in ${name} belongs to no segment.`);
       const runsOf = (value: number): number[] | undefined =>
         value >= lowest ? segments.get(type === "LABELMAP" ? value : segment)?.runs : undefined;
-      findRuns(await readFrame(pixels, frame), Math.round(depthsMm[place] / spacingMm) * columns * rows, runsOf);
+      const firstVoxel = Math.round(depthsMm[place] / spacingMm) * columns * rows;
+      if (holdsPlainBits(pixels)) await readBitRuns(pixels, frame, firstVoxel, runsOf(1) ?? []);
+      else findRuns(await readFrame(pixels, frame), firstVoxel, runsOf);
     }
   }
   const labels = mergeSegments(name, grid, [...segments.values()]);

@@ -2,6 +2,7 @@
 import { InputError } from "../../core/errors.ts";
 import { fileKind } from "../file-kind.ts";
 import type { InputFile } from "../input-file.ts";
+import { readAhead } from "../read-ahead.ts";
 import type { Attributes } from "./attributes.ts";
 import { type DicomFile, type OpenedDicom, openDicom } from "./file.ts";
 import { listSlices, type Slice } from "./slices.ts";
@@ -81,6 +82,16 @@ class SeriesSorter {
   }
 }
 
+/** Each file with its header or its fault, or with nothing if it is not DICOM. */
+function openAll(files: InputFile[]): AsyncGenerator<[InputFile, OpenedDicom | InputError | undefined]> {
+  return readAhead(files, async (file) => [
+    file,
+    await fileKind(file)
+      .then((kind) => (kind === "dicom" ? openDicom(file) : undefined))
+      .catch((error) => (error instanceof InputError ? error : Promise.reject(error))),
+  ]);
+}
+
 /** A damaged file may be a series' end slice, which nothing else would miss. So it is refused, or told to `onDamaged`. */
 export async function sortFiles(
   name: string,
@@ -88,9 +99,10 @@ export async function sortFiles(
   onDamaged?: (file: InputFile, error: InputError) => void,
 ): Promise<Series[]> {
   const sorter = new SeriesSorter();
-  for (const file of files) {
+  for await (const [file, opened] of openAll(files)) {
     try {
-      if ((await fileKind(file)) === "dicom") sorter.add(await openDicom(file), name);
+      if (opened instanceof InputError) throw opened;
+      if (opened) sorter.add(opened, name);
     } catch (error) {
       if (!onDamaged || !(error instanceof InputError)) throw error;
       onDamaged(file, error);
@@ -101,12 +113,8 @@ export async function sortFiles(
 
 /** The DICOM files beside `file`. One that cannot be opened was not asked for, and is passed over. */
 export async function* dicomNeighbours(file: InputFile): AsyncGenerator<OpenedDicom> {
-  for (const neighbour of await file.neighbours()) {
-    const opened = await fileKind(neighbour)
-      .then((kind) => (kind === "dicom" ? openDicom(neighbour) : undefined))
-      .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
-    if (opened) yield opened;
-  }
+  for await (const [, opened] of openAll(await file.neighbours()))
+    if (opened && !(opened instanceof InputError)) yield opened;
 }
 
 /** Every series in a folder, or the one that a file belongs to, with the rest of its slices from beside it. */
