@@ -21,8 +21,8 @@ interface AxisOverlaps {
   weights: Float64Array;
 }
 
-/** Takes one source value's share of one target voxel. */
-type Deposit = (targetIndex: number, value: number, fraction: number) => void;
+/** Takes one label's share of one target voxel. */
+type Deposit = (targetIndex: number, label: number, fraction: number) => void;
 
 /** A tilt is ignored while it moves no voxel by more than this fraction of a source voxel. */
 const TILT_TOLERANCE_VOXELS = 0.02;
@@ -63,41 +63,109 @@ function axisOverlaps(source: Grid, target: Grid): AxisOverlaps[] | undefined {
   return overlaps;
 }
 
-/** Deposits each run of equal source values once, which makes label maps and air cheap. */
-function depositAligned(data: VoxelArray, [x, y, z]: AxisOverlaps[], firstTarget: number, deposit: Deposit): void {
+/** Deposits each run of one label once. */
+function depositAligned({ data, overlaps: [x, y, z], firstTarget }: AlignedPart, deposit: Deposit): void {
   let target = firstTarget;
   for (let k = 0; k < z.first.length - 1; k++) {
     for (let j = 0; j < y.first.length - 1; j++) {
       for (let i = 0; i < x.first.length - 1; i++, target++) {
-        let runValue = 0;
+        let runLabel = 0;
         let runFraction = 0;
         for (let c = z.first[k]; c < z.first[k + 1]; c++) {
           for (let b = y.first[j]; b < y.first[j + 1]; b++) {
             const line = z.offsets[c] + y.offsets[b];
             const lineWeight = z.weights[c] * y.weights[b];
             for (let a = x.first[i], end = x.first[i + 1]; a < end; a++) {
-              const value = data[line + x.offsets[a]];
-              if (value !== runValue) {
-                if (runFraction > 0) deposit(target, runValue, runFraction);
-                runValue = value;
+              const label = data[line + x.offsets[a]];
+              if (label !== runLabel) {
+                if (runLabel) deposit(target, runLabel, runFraction);
+                runLabel = label;
                 runFraction = 0;
               }
               runFraction += lineWeight * x.weights[a];
             }
           }
         }
-        if (runFraction > 0) deposit(target, runValue, runFraction);
+        if (runLabel) deposit(target, runLabel, runFraction);
       }
     }
   }
 }
 
-function depositOverlaps(source: Volume<VoxelArray>, target: Grid, deposit: Deposit): void {
-  const aligned = axisOverlaps(source, target);
-  if (aligned) {
-    depositAligned(source.data, aligned, 0, deposit);
-    return;
+/** Leaves out label 0. */
+function depositLabels(labels: Volume<VoxelArray>, target: Grid, deposit: Deposit): void {
+  for (const part of alignedParts(labels, target)) depositAligned(part, deposit);
+}
+
+/** `compute` writes a source line's or plane's means. Neighbouring targets ask for the same one, so the last is kept. */
+function lastKept(
+  length: number,
+  compute: (means: Float32Array, offset: number) => void,
+): (offset: number) => Float32Array {
+  const means = new Float32Array(length);
+  let keptOffset = -1;
+  return (offset) => {
+    if (offset !== keptOffset) compute(means.fill(0), offset);
+    keptOffset = offset;
+    return means;
+  };
+}
+
+/** Adds to each run of `means` the lines or planes that overlap it along `axis`. */
+function addOverlapping(
+  means: Float32Array,
+  axis: AxisOverlaps,
+  start: number,
+  partAt: (offset: number) => Float32Array,
+): void {
+  for (let index = 0; index < axis.first.length - 1; index++) {
+    for (let overlap = axis.first[index]; overlap < axis.first[index + 1]; overlap++) {
+      const part = partAt(start + axis.offsets[overlap]);
+      const weight = axis.weights[overlap];
+      for (let from = 0, to = index * part.length; from < part.length; from++) means[to++] += weight * part[from];
+    }
   }
+}
+
+/** One axis at a time, so that each source voxel is read and converted once. */
+function averageAligned(
+  data: VoxelArray,
+  [x, y, z]: AxisOverlaps[],
+  convert: (value: number) => number,
+  result: Float32Array,
+): void {
+  const { first, offsets, weights } = x;
+  const lineAt = lastKept(first.length - 1, (means, start) => {
+    let [lastValue, converted] = [Number.NaN, 0];
+    for (let index = 0; index < means.length; index++) {
+      let mean = 0;
+      for (let overlap = first[index], end = first[index + 1]; overlap < end; overlap++) {
+        const value = data[start + offsets[overlap]];
+        if (value !== lastValue) converted = convert(value);
+        lastValue = value;
+        mean += weights[overlap] * converted;
+      }
+      means[index] = mean;
+    }
+  });
+  const planeAt = lastKept((first.length - 1) * (y.first.length - 1), (means, start) =>
+    addOverlapping(means, y, start, lineAt),
+  );
+  addOverlapping(result, z, 0, planeAt);
+}
+
+/** Source values that line up with the target from `firstTarget` on. Where `isSampled`, NaN marks the source's outside. */
+interface AlignedPart {
+  data: VoxelArray;
+  overlaps: AxisOverlaps[];
+  firstTarget: number;
+  isSampled: boolean;
+}
+
+/** The source itself, or where the grids are oblique, fine samples of it for each target slice. */
+function* alignedParts(source: Volume<VoxelArray>, target: Grid): Generator<AlignedPart> {
+  const overlaps = axisOverlaps(source, target);
+  if (overlaps) return yield { data: source.data, overlaps, firstTarget: 0, isSampled: false };
   const finestMm = Math.min(...voxelSizeMm(source));
   const factors = vec3((axis) =>
     Math.min(
@@ -106,13 +174,15 @@ function depositOverlaps(source: Volume<VoxelArray>, target: Grid, deposit: Depo
     ),
   );
   const [nx, ny, nz] = target.shape;
-  const depositInside: Deposit = (index, value, fraction) => {
-    if (!Number.isNaN(value)) deposit(index, value, fraction);
-  };
   for (let k = 0; k < nz; k++) {
     const slice = subGrid(target, { start: [0, 0, k], shape: [nx, ny, 1] });
     const samples = sampleNearest(source, refineGrid(slice, factors), Number.NaN);
-    depositAligned(samples.data, axisOverlaps(samples, slice) as AxisOverlaps[], k * nx * ny, depositInside);
+    yield {
+      data: samples.data,
+      overlaps: axisOverlaps(samples, slice) as AxisOverlaps[],
+      firstTarget: k * nx * ny,
+      isSampled: true,
+    };
   }
 }
 
@@ -148,17 +218,16 @@ export function averageOnto(
   convert: (value: number) => number = (value) => value,
 ): Volume {
   const result = emptyVolume(target);
-  depositOverlaps(source, target, (index, value, fraction) => {
-    result.data[index] += convert(value) * fraction;
-  });
+  const convertInside = (value: number): number => (Number.isNaN(value) ? 0 : convert(value));
+  for (const { data, overlaps, firstTarget, isSampled } of alignedParts(source, target))
+    averageAligned(data, overlaps, isSampled ? convertInside : convert, result.data.subarray(firstTarget));
   return result;
 }
 
 /** The fraction of each target voxel that each label fills, for the labels other than 0 that reach the target. */
 export function labelFractions(labels: Volume<VoxelArray>, target: Grid): Map<number, Float32Array> {
   const fractions = new Map<number, Float32Array>();
-  depositOverlaps(labels, target, (index, label, fraction) => {
-    if (label === 0) return;
+  depositLabels(labels, target, (index, label, fraction) => {
     let data = fractions.get(label);
     if (!data) {
       data = new Float32Array(voxelCount(target));
@@ -212,8 +281,7 @@ export interface WeightedVoxels {
 /** As `labelFractions`, but listing only the voxels that each label reaches, which suits an atlas of many labels. */
 export function labelVoxels(labels: Volume<VoxelArray>, target: Grid): Map<number, WeightedVoxels> {
   const lists = new Map<number, { voxels: number[]; weights: number[] }>();
-  depositOverlaps(labels, target, (index, label, fraction) => {
-    if (!label) return;
+  depositLabels(labels, target, (index, label, fraction) => {
     let list = lists.get(label);
     if (!list) {
       list = { voxels: [], weights: [] };
