@@ -2,6 +2,7 @@
 // layouts as a TypeScript file. The library then loads it the same way in Node and in a browser.
 import { readdirSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
+import { RotateLoops } from "./rotate-loops.js";
 
 const STATIC_DATA_PAGES = 16;
 const MAXIMUM_PAGES = 65536;
@@ -46,7 +47,7 @@ const { error, stderr } = await asc.main(
     ...["--initialMemory", `${STATIC_DATA_PAGES}`, "--maximumMemory", `${MAXIMUM_PAGES}`],
   ],
   {
-    transforms: [CollectDeclarations],
+    transforms: [CollectDeclarations, RotateLoops],
     writeFile(_name, contents) {
       binary = contents;
     },

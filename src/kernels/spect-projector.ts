@@ -62,7 +62,6 @@ function transferColumn(
   let table = transmission + <usize>firstSlice * 2;
   let voxel = column;
   const end = at(column, count);
-  // With the test at the top, V8 works the weights out again on every pass.
   do {
     const transmitted = f32x4.convert_i32x4_s(v128.load16x4_u(table));
     if (isAdjoint) {
