@@ -10,7 +10,7 @@ import {
 } from "./lib/spect-model";
 import {
   blurAcrossGap,
-  blurOneLevel,
+  blurLevel,
   columnBytes,
   DetectorWindow,
   exchange,
@@ -108,7 +108,7 @@ function projectColumns(
       const column = at(image, footprint.column * slices);
       inline.always(transferColumn(footprint, column, transmission, firstSlice, slices, false));
     }
-    inline.always(blurOneLevel(model, false));
+    inline.always(blurLevel(model, level, false));
     swapPlanes();
   }
   blurAcrossGap(model, scratch, nearest, view.splatVariance);
@@ -126,7 +126,7 @@ function backProjectColumns(
   const nearest = recordAt<Footprint>(view.footprints, model.columnCount - 1).level;
   blurAcrossGap(model, scratch, nearest, view.splatVariance);
   for (let level = nearest, end = model.columnCount; end > 0; level++) {
-    inline.always(blurOneLevel(model, true));
+    inline.always(blurLevel(model, level, true));
     let start = end;
     while (start > 0 && recordAt<Footprint>(view.footprints, start - 1).level === level) start--;
     for (let index = start; index < end; index++) {

@@ -22,6 +22,8 @@ export const CHUNK_LENGTH: number = 32768;
 const FOOTPRINT_BYTES = 4 * Object.keys(RECORD_FIELDS.Footprint).length;
 /** A region's window holds its blur out to this many σ. */
 const WINDOW_SIGMAS = 2.5;
+/** Blur up to this variance is built in fine steps, which smooth away the gaps that the coarse ones leave. */
+const FINE_BLUR_PIXELS_SQUARED = 8;
 
 /** Only columns with some attenuation are stored; the rest share column 0. */
 function packAttenuation(
@@ -52,10 +54,10 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
   // With a variance of a third of a pixel squared, three taps match a Gaussian's fourth moment too.
   const levelVariance = Math.min(binMm, rowMm) ** 2 / 3;
   const widestSigmaMm = responseSigmaMm(response, Math.max(...radiiMm) + (bins * binMm) / Math.SQRT2);
-  const levelCount = Math.ceil(widestSigmaMm ** 2 / levelVariance) + 2;
+  const levelCount = Math.ceil(widestSigmaMm ** 2 / levelVariance) + 5;
   const reachMm = 3 * Math.sqrt((levelCount + 2) * levelVariance);
   const planeRows = Math.ceil(columnLength + reachMm / rowMm + 20);
-  const planeLength = Math.ceil(Math.SQRT2 * bins + (2 * reachMm) / binMm + 10) * planeRows;
+  const planeLength = Math.ceil(Math.SQRT2 * bins + (2 * reachMm) / binMm + 12) * planeRows;
   const tableBytes = 2 * layout.imageLength;
   const isAllCached = anglesDeg.length * tableBytes <= cacheBytes;
 
@@ -95,6 +97,7 @@ function createModel(workspace: Workspace, layout: Layout, options: ProjectorOpt
     sigmaAtFaceMm: response.sigmaAtFaceMm,
     intrinsicVariance: response.intrinsicSigmaMm ** 2,
     levelVariance,
+    firstCoarseLevel: Math.round((FINE_BLUR_PIXELS_SQUARED * Math.max(binMm, rowMm) ** 2) / levelVariance),
     levelCount,
     views: workspace.records("SpectView", ...views),
     scratch: workspace.records("SpectScratch", ...scratch),

@@ -1,4 +1,4 @@
-import { range, sum } from "d3-array";
+import { max, range, sum } from "d3-array";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withWorkspace } from "../../dist/compute/workspace.js";
@@ -99,6 +99,26 @@ test("a point lands where the geometry says, with the width that its distance gi
     expect(moment((_, at) => at - row)).toBeCloseTo(0, 2);
     const sigmaMm = 4 * Math.sqrt(moment((_, at) => (at - row) ** 2));
     expect(Math.abs(sigmaMm / responseSigmaMm(RESPONSE, distanceMm) - 1)).toBeLessThan(0.015);
+  }
+});
+
+// Three taps match a Gaussian's fourth moment only along the shorter side of a pixel.
+test.each([
+  [2, 2, 0.005],
+  [1.5, 3, 0.025],
+  [3, 1.5, 0.025],
+])("on pixels of %f by %f mm, a point's image is a Gaussian at any distance", async (binMm, rowMm, tolerance) => {
+  const [bins, rows, radiiMm] = [61, 61, [190, 230, 260, 300, 330]];
+  const geometry = geometryOf({ bins, rows, binMm, rowMm, radiiMm, anglesDeg: radiiMm.map(() => 0) });
+  const { views, pointMm } = await projectVoxel(geometry, [30, 30, 30 + GUARD_SLICES]);
+  for (const [view, counts] of views.entries()) {
+    const variance = responseSigmaMm(RESPONSE, locateInView(geometry, view, pointMm).distanceMm) ** 2;
+    const peak = (binMm * rowMm) / (2 * Math.PI * variance);
+    const worstError = max(counts, (count, pixel) => {
+      const offsetMm = Math.hypot(((pixel % bins) - 30) * binMm, (Math.floor(pixel / bins) - 30) * rowMm);
+      return Math.abs(count / peak - Math.exp(-(offsetMm ** 2) / (2 * variance)));
+    });
+    expect(worstError).toBeLessThan(tolerance);
   }
 });
 

@@ -1,5 +1,5 @@
 import { intAt, recordAt, setInt } from "./arrays";
-import { Footprint, SpectModel, SpectScratch, SpectView } from "./spect-model";
+import { Footprint, levelOfVariance, SpectModel, SpectScratch, SpectView } from "./spect-model";
 
 export function copyFootprint(from: Footprint, to: Footprint): void {
   to.column = from.column;
@@ -43,7 +43,7 @@ export function planFootprints(model: SpectModel, view: SpectView, scratch: Spec
   for (let level = 0; level < model.levelCount; level++) setInt(starts, level, 0);
   for (let column = 0; column < model.columnCount; column++) {
     const footprint = recordAt<Footprint>(scratch.footprints, column);
-    const level = max<f32>(0, (footprint.levelFraction - view.splatVariance) / model.levelVariance);
+    const level = levelOfVariance(model, footprint.levelFraction - view.splatVariance);
     footprint.level = <i32>level;
     footprint.levelFraction = level - floor(level);
     setInt(starts, footprint.level, intAt(starts, footprint.level) + 1);

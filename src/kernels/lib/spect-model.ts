@@ -26,8 +26,10 @@ export class SpectModel {
   sigmaSlope: f32;
   sigmaAtFaceMm: f32;
   intrinsicVariance: f32;
-  /** The variance between one level of blur and the next, in mm². */
+  /** The variance between one fine level of blur and the next, in mm². */
   levelVariance: f32;
+  /** From here on, a level's taps lie two pixels apart, and it stands for four fine ones. */
+  firstCoarseLevel: i32;
   levelCount: i32;
   views: usize;
   /** One `SpectScratch` per thread. */
@@ -76,6 +78,15 @@ export class SpectScratch {
 }
 
 export const FULL_TRANSMISSION: f32 = 65535;
+
+export function fineLevelsIn(model: SpectModel, level: i32): i32 {
+  return max(level, model.firstCoarseLevel + 4 * (level - model.firstCoarseLevel));
+}
+
+export function levelOfVariance(model: SpectModel, variance: f32): f32 {
+  const fineLevels = max<f32>(0, variance / model.levelVariance);
+  return min<f32>(fineLevels, (fineLevels + <f32>model.firstCoarseLevel * 3) / 4);
+}
 
 export function transmissionColumn(model: SpectModel, table: usize, column: i32): usize {
   return table + <usize>(column * model.columnLength * 2);

@@ -1,7 +1,7 @@
 // The response is built up in levels. Variances add, so a small blur between each level and the next gives every
 // depth its own width, and only the air gap needs a wide kernel. Two planes exist at a time: `near` and `far`.
 import { at, clearFloats, floatAt, recordAt, setFloat } from "./arrays";
-import { Footprint, SpectModel, SpectScratch } from "./spect-model";
+import { Footprint, fineLevelsIn, SpectModel, SpectScratch } from "./spect-model";
 import { weightedPair } from "./vector-math";
 
 /** The planes' extent, in the detector's bins and the grid's slices. Module globals belong to one thread. */
@@ -9,7 +9,7 @@ let firstBin = 0;
 let binCount = 0;
 let firstRow = 0;
 let rowCount = 0;
-/** Each column is followed by zeros, as is the plane at both sides, so the blur needs no edge cases. */
+/** Each column is followed by zeros, and the plane has two empty ones at each side, so the blur needs no edge cases. */
 export let columnBytes: usize = 0;
 export let near: usize = 0;
 export let far: usize = 0;
@@ -29,7 +29,9 @@ export function openPlanes(
     lowestBin = min(lowestBin, recordAt<Footprint>(footprints, index).bin);
     highestBin = max(highestBin, recordAt<Footprint>(footprints, index).bin);
   }
-  const sigmaMm = sqrt(<f32>(recordAt<Footprint>(footprints, 0).level + 2) * model.levelVariance);
+  const sigmaMm = sqrt(
+    <f32>(fineLevelsIn(model, recordAt<Footprint>(footprints, 0).level + 1) + 1) * model.levelVariance,
+  );
   const binReach = <i32>ceil((sigmaMm * 3) / model.binMm);
   const rowReach = <i32>ceil((sigmaMm * 3) / model.rowMm);
   firstBin = lowestBin - binReach;
@@ -41,10 +43,10 @@ export function openPlanes(
   // An odd number of vectors, so that columns do not compete for the same cache sets.
   const columnLength = (rowCount + 4) | 4;
   columnBytes = <usize>columnLength * 4;
-  clearFloats(scratch.nearPlane, (binCount + 3) * columnLength);
-  clearFloats(scratch.farPlane, (binCount + 3) * columnLength);
-  near = scratch.nearPlane + columnBytes;
-  far = scratch.farPlane + columnBytes;
+  clearFloats(scratch.nearPlane, (binCount + 5) * columnLength);
+  clearFloats(scratch.farPlane, (binCount + 5) * columnLength);
+  near = scratch.nearPlane + 2 * columnBytes;
+  far = scratch.farPlane + 2 * columnBytes;
 }
 
 export function offsetInPlane(bin: i32, row: i32): usize {
@@ -60,7 +62,7 @@ function blurAcrossBins(address: usize, stride: usize, centre: v128): v128 {
  * Blurs by one level: three taps along each axis. Towards the detector, `far` is added to `near` and left empty.
  * With `isAdjoint`, `near` replaces `far`.
  */
-export function blurOneLevel(model: SpectModel, isAdjoint: bool): void {
+function blurOnce(model: SpectModel, isCoarse: bool, isAdjoint: bool): void {
   const binSide = model.levelVariance / (2 * model.binMm * model.binMm);
   const rowSide = model.levelVariance / (2 * model.rowMm * model.rowMm);
   // The side weight across bins is folded into the row weights, which saves a multiplication.
@@ -68,11 +70,11 @@ export function blurOneLevel(model: SpectModel, isAdjoint: bool): void {
   const side = f32x4.splat(rowSide * binSide);
   const centre = f32x4.splat((1 - 2 * rowSide) * binSide);
   const zero = f32x4.splat(0);
-  const stride = columnBytes;
+  const stride = isCoarse ? columnBytes * 2 : columnBytes;
   const source = isAdjoint ? near : far;
   const target = isAdjoint ? far : near;
   const rowBytes = <usize>rowCount * 4;
-  const lastColumn = <usize>(binCount - 1) * stride;
+  const lastColumn = <usize>(binCount - 1) * columnBytes;
   let column: usize = 0;
   do {
     let from = source + column;
@@ -84,16 +86,24 @@ export function blurOneLevel(model: SpectModel, isAdjoint: bool): void {
       if (!isAdjoint) v128.store(from - stride, zero);
       from += 16;
       const next = inline.always(blurAcrossBins(from, stride, binCentre));
-      const beside = f32x4.add(f32x4.shuffle(previous, current, 3, 4, 5, 6), f32x4.shuffle(current, next, 1, 2, 3, 4));
+      const beside = isCoarse
+        ? f32x4.add(f32x4.shuffle(previous, current, 2, 3, 4, 5), f32x4.shuffle(current, next, 2, 3, 4, 5))
+        : f32x4.add(f32x4.shuffle(previous, current, 3, 4, 5, 6), f32x4.shuffle(current, next, 1, 2, 3, 4));
       const blurred = inline.always(weightedPair(current, centre, beside, side));
       v128.store(to, isAdjoint ? blurred : f32x4.add(v128.load(to), blurred));
       previous = current;
       current = next;
       to += 16;
     } while (to < end);
-    column += stride;
+    column += columnBytes;
   } while (column <= lastColumn);
-  if (!isAdjoint) clearFloats(source + lastColumn, rowCount);
+  if (!isAdjoint) clearFloats(source + lastColumn - columnBytes, <i32>(columnBytes / 2));
+}
+
+/** Between `level` and the one beyond it. */
+export function blurLevel(model: SpectModel, level: i32, isAdjoint: bool): void {
+  if (level < model.firstCoarseLevel) inline.always(blurOnce(model, false, isAdjoint));
+  else inline.always(blurOnce(model, true, isAdjoint));
 }
 
 /** Relative to the centre. Smaller taps, from 3.9σ out, are dropped. */
@@ -121,10 +131,11 @@ function composeTaps(taps: usize, count: i32, side: f32, lastSide: f32): i32 {
 }
 
 /**
- * near = far blurred by `levels` levels at once, and by `rowVariance` mm² more along the rows. No column lies in the gap
+ * near = far blurred by all levels below `level` at once, and by `rowVariance` mm² more along the rows. No column lies in the gap
  * between the nearest one and the detector. The blur is symmetric, so it is its own transpose.
  */
-export function blurAcrossGap(model: SpectModel, scratch: SpectScratch, levels: i32, rowVariance: f32): void {
+export function blurAcrossGap(model: SpectModel, scratch: SpectScratch, level: i32, rowVariance: f32): void {
+  const levels = fineLevelsIn(model, level);
   const rowScale = <f32>0.5 / (model.rowMm * model.rowMm);
   const binTaps = scratch.taps;
   const rowTaps = at(binTaps, levels + 8);
