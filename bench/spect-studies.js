@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cross } from "d3-array";
+import { seededRandom } from "../dist/core/random.js";
 import { centredGrid, encodeNifti } from "../dist/index.js";
 import { forVoxelsNear } from "../dist/phantoms/sphere.js";
 import { torsoBody, torsoSpheres } from "../dist/phantoms/torso.js";
@@ -21,10 +22,11 @@ export function simulate(folder, { bins, rows, views, pixelMm }) {
   return [join(folder, "counts.hs"), "--camera", join(folder, "camera.json"), "--threads", THREADS];
 }
 
-/** A CT of the torso and its 20 labels, as large as a scanner writes them. */
+/** A noisy CT of the torso and its 20 labels, as large as a scanner writes them. */
 export function writeLargeMaps(folder) {
   const grid = centredGrid([512, 512, 400], [0.98, 0.98, 1.25]);
-  const ct = new Int16Array(torsoBody(grid).data.map((inside) => 1000 * (inside - 1)));
+  const random = seededRandom(1);
+  const ct = new Int16Array(torsoBody(grid).data.map((inside) => 1000 * (inside - 1) + 60 * (random() - 0.5)));
   const labels = new Uint8Array(ct.length);
   for (const [order, sphere] of torsoSpheres().entries()) {
     forVoxelsNear(grid, sphere, (index, x, y, z) => {
