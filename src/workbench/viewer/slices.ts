@@ -30,11 +30,12 @@ const HOT = {
 const toRas = ([x, y, z]: Vec3): [number, number, number] => [-x, -y, z];
 
 /**
- * NiiVue fits each tile to the image, which wastes most of a pane on zooming. The two overrides make a tile fill its
- * pane and show the page's view. They rely on NiiVue's internals, so its version is pinned and a browser test checks them.
+ * NiiVue fits each tile to the image, which wastes most of a pane on zooming. Two overrides make a tile fill its
+ * pane and show the page's view. The overrides rely on NiiVue's internals, so its version is pinned and a browser test checks them.
  */
 export class Slices extends Niivue {
   #view?: SliceView;
+  #lowerLook?: string;
   #volumes: Volume[] = [];
 
   static async open(canvas: HTMLCanvasElement): Promise<Slices> {
@@ -74,14 +75,32 @@ export class Slices extends Niivue {
     return whole;
   }
 
-  /** The first layer lies beneath the second. Await each call before the next. */
+  /** NiiVue filters each new image twice for 3D shading, which no slice uses. On one pixel a slice that costs nothing. */
+  override rgbaTex(
+    texture: WebGLTexture | null,
+    unit: number,
+    dims: number[],
+    isCleared?: boolean,
+  ): WebGLTexture | null {
+    const isGradient = unit === this.gl.TEXTURE6 || unit === this.gl.TEXTURE8;
+    return super.rgbaTex(texture, unit, isGradient ? [dims[0], 1, 1, dims[3]] : dims, isCleared);
+  }
+
+  /** The lower layer's texture is kept while only the upper one changes. */
+  override refreshLayers(image: NVImage, layer: number): void {
+    const look = [image.id, image.cal_min, image.cal_max, this.volumes.length].join();
+    if (layer > 0 || look !== this.#lowerLook) super.refreshLayers(image, layer);
+    if (layer === 0) this.#lowerLook = look;
+  }
+
+  /** The first layer lies beneath the second, and a volume keeps its first colours. Await each call before the next. */
   async setLayers(layers: Layer[]): Promise<void> {
     const images: NVImage[] = [];
     for (const { volume, colours, range } of layers) {
+      const colormap = colours === "hot" ? "unspill" : "gray";
       const image =
         this.volumes[this.#volumes.indexOf(volume)] ??
-        (await NVImage.loadFromUrl({ url: encodeNifti(volume).buffer, name: "layer.nii" }));
-      image.colormap = colours === "hot" ? "unspill" : "gray";
+        (await NVImage.loadFromUrl({ url: encodeNifti(volume).buffer, name: "layer.nii", colormap }));
       [image.cal_min, image.cal_max] = range;
       images.push(image);
     }
