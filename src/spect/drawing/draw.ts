@@ -10,6 +10,7 @@ import {
   type Grid,
   refineGrid,
   type Vec3,
+  type Volume,
   type VoxelArray,
   vec3,
   voxelCount,
@@ -54,6 +55,7 @@ const FINEST_VOXEL_MM = 1.5;
 const MOST_VOXELS = 2 ** 29;
 /** The lattice that `outlinePoints` uses. */
 const WHOLE_MILLIMETRES: Affine = centredGrid([1, 1, 1], [1, 1, 1]).affine;
+const ONE_VOXEL: Box = { start: [0, 0, 0], shape: [1, 1, 1] };
 const DEFAULT_NAMES = { point: "lesion", sphere: "sphere", paint: "painted" };
 
 const gridAround = ({ lowMm, highMm }: Lesion): Grid =>
@@ -98,11 +100,20 @@ export function openDrawing({ base, outlinePoint }: DrawingOptions): (edits: Edi
   // Two label maps can hold the same lesion among different neighbours.
   const identity = crypto.randomUUID();
 
-  function croppedBase({ volume }: LabelMap): Patch {
-    const { start, shape } = boxOverAll(given.map((lesion) => boxOver(volume.affine, gridAround(lesion))));
+  function croppedBase({ volume }: LabelMap, refinement: Vec3): Patch {
+    const boxes = given.map((lesion) => boxOver(volume.affine, gridAround(lesion)));
+    const { start, shape } = boxOverAll(boxes.length > 0 ? boxes : [ONE_VOXEL]);
     const first = vec3((axis) => Math.max(0, start[axis]));
     const size = vec3((axis) => Math.min(volume.shape[axis], start[axis] + shape[axis]) - first[axis]);
-    return refinedPatch(volume, { start: first, shape: size }, factors, (length) => labelArray(highestGiven, length));
+    return refinedPatch(volume, { start: first, shape: size }, refinement, (length) =>
+      labelArray(highestGiven, length),
+    );
+  }
+
+  /** Without its empty margins, which are most of a label map on a CT's grid. */
+  function untouchedBase(labelMap: LabelMap): Volume<VoxelArray> {
+    const patch = croppedBase(labelMap, [1, 1, 1]);
+    return { ...gridOf(labelMap.volume.affine, patch), data: patch.data };
   }
 
   async function shapeOf(edit: ShapeEdit): Promise<Shape> {
@@ -116,9 +127,9 @@ export function openDrawing({ base, outlinePoint }: DrawingOptions): (edits: Edi
   }
 
   function join(shapes: Shape[], removed: Set<number>): Patch {
-    basePatch ??= base && croppedBase(base);
+    basePatch ??= base && croppedBase(base, factors);
     const parts: Box[] = [...(basePatch ? [basePatch] : []), ...shapes.map(({ patch }) => patch)];
-    const box = boxOverAll(parts.length > 0 ? parts : [{ start: [0, 0, 0], shape: [1, 1, 1] }]);
+    const box = boxOverAll(parts.length > 0 ? parts : [ONE_VOXEL]);
     if (voxelCount(box) > MOST_VOXELS) {
       throw new InputError(
         `The outlines would span ${formatNumber(voxelCount(box) / 1e6)} million voxels, too many to edit.`,
@@ -145,7 +156,7 @@ export function openDrawing({ base, outlinePoint }: DrawingOptions): (edits: Edi
       shapes.push(known.get(key) as Shape);
     }
     const joined = base && shapes.length === 0 && removed.size === 0 ? undefined : join(shapes, removed);
-    const volume = joined ? { ...gridOf(lattice, joined), data: joined.data } : (base as LabelMap).volume;
+    const volume = joined ? { ...gridOf(lattice, joined), data: joined.data } : untouchedBase(base as LabelMap);
 
     const names = new Map((base ? given : NEIGHBOURS).map(({ label, name }) => [label, name]));
     const lesions = new Set(given.filter(({ volumeMl }) => volumeMl <= LARGEST_LESION_ML).map(({ label }) => label));
