@@ -8,6 +8,7 @@ import { encodeLabels } from "../../dist/formats/labels.js";
 import { encodeImage, encodeInterfileProjections, gatherFiles, openDrawing, simulateSpect } from "../../dist/index.js";
 import { CHEST_NODULES, chestMaps } from "../../dist/phantoms/chest.js";
 import { scratchFolder } from "../support/cli.js";
+import { BALL_LABELS, BALLS, CAMERA, rodCtFiles, rodProjections } from "../support/rod-study.js";
 import { expectSameNumbers, exportInto, PATIENT, repeat, useBrowser } from "../support/workbench.js";
 
 const HOSTILE_NAME = "<script>alert(1)</script><img src=x onerror=alert(1)>";
@@ -201,4 +202,34 @@ describe("SPECT, from dropped files to export", () => {
     await workbench.drop(join(root, "camera.json"));
     expect(await rows()).toEqual(shown);
   });
+});
+
+test("a study of two beds shows each lesion's bed, and gives the command's numbers", async () => {
+  const beds = join(root, "beds");
+  await writeOutputs(beds, {
+    "feet.dcm": rodProjections({ rows: 20, zMm: -44, hours: 0, startDeg: 90, direction: "CW" }),
+    "head.dcm": rodProjections({ rows: 20, zMm: 42, hours: 2 }),
+    ...rodCtFiles(),
+    ...(await encodeLabels(
+      { volume: BALL_LABELS, names: new Map(BALLS.map(({ name }, at) => [at + 1, name])) },
+      "balls",
+    )),
+    "camera.json": JSON.stringify(CAMERA),
+  });
+  const workbench = await open();
+  const { page } = workbench;
+  await workbench.drop(beds);
+  expect(await page.locator(".files").innerText()).toContain("2 bed positions");
+  await page.getByLabel("Scatter", { exact: true }).selectOption("none");
+  await workbench.press("Reconstruct");
+  await workbench.press("Projections");
+  for (const [order, { name }] of BALLS.entries()) {
+    await workbench.press(name);
+    expect(await page.locator("aside dl").innerText()).toMatch(new RegExp(`Bed, from the head\\s+${order + 1}`));
+    await page.locator(".caption", { hasText: `bed ${order + 1}` }).waitFor();
+  }
+  await workbench.drawn();
+  await workbench.shoot("spect-beds");
+  const { results, command } = await exportInto(workbench, root);
+  expectSameNumbers(numbersOf(results), numbersOf(repeat(root, command)));
 });

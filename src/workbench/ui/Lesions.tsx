@@ -59,6 +59,7 @@ function Estimate({ result, unit }: { result: LesionResult; unit: string }): VNo
     "Image mean, uncorrected": `${formatNumber(imageMean)} ${unit}`,
     "Outline 1 mm larger, smaller": outlineRange && `${outlineRange.join(", ")} ${unit}`,
     "Moved by the fit": shiftErrorMm && `${Math.hypot(...shiftMm).toFixed(1)} mm`,
+    "Bed, from the head": result.bed?.toString(),
     "χ² per bin": reducedChiSquare?.toFixed(2),
   };
   return (
@@ -103,7 +104,8 @@ export function Lesions({ view: { unit, settings, referenceTime, warnings } }: {
   const resultOf = (label?: number): LesionResult | undefined =>
     estimate?.results.lesions.find((lesion) => lesion.label === label);
   const [result, hasLesion] = [resultOf(chosen?.label), labels?.some(({ isLesion }) => isLesion)];
-  const mapShiftMm = Math.hypot(...(estimate?.results.attenuationShiftMm ?? []));
+  const fitted = estimate?.results.beds?.find(({ bed }) => bed === result?.bed) ?? estimate?.results;
+  const mapShiftMm = Math.hypot(...(fitted?.attenuationShiftMm ?? []));
   return (
     <aside aria-busy={estimate !== spectEstimate.current.value}>
       {labels && labels.length > 0 && (
