@@ -10,6 +10,7 @@ import { guessImageRole, type ImageRole } from "./image-role.ts";
 import { type InputFile, inputFolder } from "./input-file.ts";
 import { readLabels } from "./labels.ts";
 import { acquisitionKey, readProjectionBeds, studyKey } from "./projections.ts";
+import { readAhead } from "./read-ahead.ts";
 import { REGION_TABLE } from "./region-table.ts";
 import { readTable } from "./table.ts";
 import { takeSidecarUnits } from "./table-units.ts";
@@ -147,7 +148,8 @@ async function identifyOne(file: InputFile, format: FileKind | undefined): Promi
 export async function identifyFiles(folder: InputFile): Promise<IdentifiedFile[]> {
   const files = (await folder.contents?.()) ?? [folder];
   const formats = new Map<InputFile, FileKind | undefined>();
-  for (const file of files) formats.set(file, await fileKind(file));
+  for await (const [file, format] of readAhead(files, async (file) => [file, await fileKind(file)] as const))
+    formats.set(file, format);
   const identified = await identifyDicom(files.filter((file) => formats.get(file) === "dicom"));
   const claimed = new Set<string>();
   // Headers come first and JSON last, so that a data file or sidecar is claimed before its own turn.

@@ -30,7 +30,9 @@ type MemoryFiles = Record<string, FileContents | Blob>;
 
 /** Opens `path` among files held in memory, such as those that a simulation returns. Folders are separated by "/". */
 export function memoryFile(files: MemoryFiles, path: string): InputFile {
-  const blob = new Blob([files[path]]);
+  const contents = files[path];
+  // Wrapping a browser's file again costs a call to another process.
+  const blob = contents instanceof Blob ? contents : new Blob([contents]);
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
   return {
     name: path.slice(folder.length),

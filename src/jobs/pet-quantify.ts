@@ -40,13 +40,15 @@ export async function openPet(path: string, { scanStart, imageUnit }: PetFlags, 
   return openDynamicPet(await inputs.open(path, "PET"), { scanStartSeconds: scanStart, imageUnit });
 }
 
+/** `watch` lets a caller see the frames as they are read. */
 export async function quantifyPetFiles(
   path: string,
   flags: PetFlags,
   inputs: JobInputs,
   onProgress: RunOptions["onProgress"],
+  watch: (scan: PetScan) => PetScan = (scan) => scan,
 ): Promise<PetQuantification> {
-  const scan = await openPet(path, flags, inputs);
+  const scan = watch(await openPet(path, flags, inputs));
   const blood = await readRecordings(inputs, flags);
   const labels = flags.labels ? await readLabels(await inputs.open(flags.labels, "label map")) : undefined;
   const vesselMask = flags.vesselMask ? await readMask(await inputs.open(flags.vesselMask, "vessel mask")) : undefined;

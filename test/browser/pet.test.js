@@ -119,3 +119,13 @@ describe("PET, from dropped files to export", () => {
     expect(Math.abs(ratio - 1)).toBeLessThan(0.1);
   });
 });
+
+test("a large compressed scan that is cut short is refused as that", async () => {
+  const [cut, whole] = [join(root, "cut"), files["pet.nii.gz"]];
+  expect(whole.length).toBeGreaterThan(2 ** 23);
+  await writeOutputs(cut, { "pet.nii.gz": whole.subarray(0, whole.length / 2), "pet.json": files["pet.json"] });
+  const workbench = await open();
+  await workbench.drop(cut);
+  await workbench.press("Quantify");
+  expect(await workbench.page.getByRole("alert").innerText()).toContain("cut short");
+});

@@ -8,7 +8,7 @@ const PIXEL_TAG = "x7fe00010";
 const IMPLICIT_LITTLE_ENDIAN = "1.2.840.10008.1.2";
 const DEFLATED = "1.2.840.10008.1.2.1.99";
 /** Most headers end within this, so the pixels are not read to list a folder. */
-const FIRST_READ_BYTES = 2 ** 14;
+export const FIRST_READ_BYTES: number = 2 ** 14;
 const MOST_HEADER_BYTES = 2 ** 28;
 const MOST_INFLATED_BYTES = 2 ** 29;
 const UTF8 = new TextDecoder();

@@ -7,7 +7,8 @@ import { requireBuiltIn } from "../../jobs/camera.ts";
 import { type Analysis, itemUsedAs, SCAN_USE, USES, type Use } from "../analysis/analysis.ts";
 import type { MadeOptions } from "../analysis/command.ts";
 import { parseOptions } from "../analysis/fields.ts";
-import { type DroppedFiles, DroppedInputs } from "./dropped.ts";
+import type { DroppedFiles } from "./blob-files.ts";
+import { DroppedInputs } from "./dropped.ts";
 
 const CAMERA_FILE = "workbench-camera.json";
 const BLOOD_STEM = "workbench-blood";

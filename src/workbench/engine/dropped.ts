@@ -1,14 +1,8 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import { type IdentifiedFile, identifyFiles } from "../../formats/identify.ts";
-import { type InputFile, inputFolder, memoryFile, memoryFolder, type OutputFiles } from "../../formats/input-file.ts";
+import { type InputFile, inputFolder, type OutputFiles } from "../../formats/input-file.ts";
 import { JobInputs } from "../../jobs/inputs.ts";
 import type { Input, Item } from "../analysis/analysis.ts";
-
-/** By path within the drop. */
-export type DroppedFiles = Record<string, Blob>;
-
-const checksums = new WeakMap<Blob, string>();
+import { blobChecksum, type DroppedFiles, openBlob, openBlobs } from "./blob-files.ts";
 
 /** Opens an analysis's items by their first path, and the files that the page made by their names. */
 export class DroppedInputs extends JobInputs {
@@ -28,23 +22,16 @@ export class DroppedInputs extends JobInputs {
 
   protected async locate(path: string): Promise<InputFile> {
     const series = this.#items.find(({ isSeries, paths }) => isSeries && paths[0] === path);
-    if (!series) return memoryFile(this.#files, path);
-    return inputFolder(series.shownPath, async () => series.paths.map((slice) => memoryFile(this.#files, slice)));
+    if (!series) return openBlob(this.#files, path);
+    return inputFolder(series.shownPath, async () => openBlobs(this.#files, series.paths));
   }
 
   protected resolve(path: string): string {
     return path;
   }
 
-  /** The browser's own digest takes no stream, and a scan may not fit in one buffer. */
-  protected async sha256(path: string): Promise<string> {
-    const blob = this.#files[path];
-    if (!checksums.has(blob)) {
-      const hash = sha256.create();
-      for await (const chunk of blob.stream()) hash.update(chunk);
-      checksums.set(blob, bytesToHex(hash.digest()));
-    }
-    return checksums.get(blob) as string;
+  protected sha256(path: string): Promise<string> {
+    return blobChecksum(this.#files[path]);
   }
 }
 
@@ -61,7 +48,7 @@ function shownPathOf(item: IdentifiedFile, all: IdentifiedFile[]): string {
 }
 
 export async function identifyItems(files: DroppedFiles): Promise<Item[]> {
-  const all = await identifyFiles(memoryFolder(files));
+  const all = await identifyFiles(inputFolder("the folder", async () => openBlobs(files)));
   return all.map((item) => {
     const { role, paths, summary, problem, file } = item;
     return { role, paths, summary, problem, isSeries: file.contents !== undefined, shownPath: shownPathOf(item, all) };

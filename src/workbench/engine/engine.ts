@@ -8,7 +8,8 @@ import { memoryFile, type OutputFiles } from "../../formats/input-file.ts";
 import { type Analysis, type Input, type Item, type Job, possibleUses, type Use } from "../analysis/analysis.ts";
 import { commandLine, commandScript } from "../analysis/command.ts";
 import { encodeSaved, readSaved, type SavedAnalysis } from "../analysis/saved.ts";
-import { type DroppedFiles, DroppedInputs, identifyItems } from "./dropped.ts";
+import type { DroppedFiles } from "./blob-files.ts";
+import { DroppedInputs, identifyItems } from "./dropped.ts";
 import { type PetEngine, petEngine } from "./pet.ts";
 import { type SpectEngine, spectEngine } from "./spect.ts";
 
@@ -21,19 +22,31 @@ export interface Exported {
 }
 
 export class Engine {
-  readonly spect: SpectEngine;
-  readonly pet: PetEngine;
-  readonly #files: DroppedFiles;
+  spect: SpectEngine;
+  pet: PetEngine;
+  #files: DroppedFiles;
+  #offered: { files: DroppedFiles; items: Item[] } = { files: {}, items: [] };
   readonly #onProgress: RunOptions["onProgress"];
 
   constructor(files: DroppedFiles, onProgress: RunOptions["onProgress"]) {
     [this.#files, this.#onProgress] = [files, onProgress];
-    this.spect = spectEngine(files, onProgress);
-    this.pet = petEngine(files, onProgress);
+    [this.spect, this.pet] = [spectEngine(files, onProgress), petEngine(files, onProgress)];
   }
 
-  identify(files: DroppedFiles): Promise<Item[]> {
-    return identifyItems(files);
+  /** Says what the files are, without using them yet. */
+  async offer(files: DroppedFiles): Promise<Item[]> {
+    this.#offered = { files, items: await identifyItems(files) };
+    return this.#offered.items;
+  }
+
+  /** Takes the offered files, beside its own or in their place, and forgets every result. Returns all that it now holds. */
+  async accept(isAdded: boolean): Promise<Item[]> {
+    const files = { ...(isAdded ? this.#files : {}), ...this.#offered.files };
+    const items = isAdded ? await identifyItems(files) : this.#offered.items;
+    this.spect.close();
+    this.#files = files;
+    [this.spect, this.pet] = [spectEngine(files, this.#onProgress), petEngine(files, this.#onProgress)];
+    return items;
   }
 
   async example(job: Job): Promise<OutputFiles> {

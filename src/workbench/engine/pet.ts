@@ -1,9 +1,9 @@
+import { transfer } from "comlink";
 import { smoothVolume } from "../../compute/smooth.ts";
-import type { FrameTimes } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
 import type { Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
-import { averageOnto } from "../../core/resample.ts";
+import type { PetScan } from "../../formats/image-facts.ts";
 import { encodeNiftiGz } from "../../formats/nifti.ts";
 import { pickedMask, segmentFirstPass } from "../../jobs/pet-picked-regions.ts";
 import { openPet, type PetFlags, quantifyPetFiles } from "../../jobs/pet-quantify.ts";
@@ -14,27 +14,15 @@ import { petRegionTable, petSummary } from "../../report/pet-summary.ts";
 import { type Analysis, itemUsedAs } from "../analysis/analysis.ts";
 import { STAGE_KEYS } from "../analysis/stages.ts";
 import { commandArguments, type Made, typedFiles } from "./arguments.ts";
-import { brightLevel, displayGrid, spacingMm } from "./display.ts";
-import type { DroppedFiles } from "./dropped.ts";
+import { gzipAside } from "./aside.ts";
+import type { DroppedFiles } from "./blob-files.ts";
+import { brightLevel } from "./display.ts";
+import { activityPicture, type PetFrames, type Picture, picturing } from "./pet-pictures.ts";
 import { stage } from "./stage.ts";
 
 const MASK_FILE = "workbench-carotids.nii.gz";
-const MOST_VOXELS = { inAFrame: 1.5e6, inAllFrames: 60e6 };
-const BQ_PER_KBQ = 1000;
 const SMOOTHING_MM = 4;
 const CHART_SIZE = { width: 352, height: 150 };
-
-export interface Picture {
-  title: string;
-  unit: string;
-  volume: Volume;
-  /** The top of its colour scale at first. */
-  highest: number;
-}
-
-export interface PetFrames extends FrameTimes {
-  frames: Picture[];
-}
 
 export interface PetView extends Pick<PetQuantification, "results" | "carotids" | "veins" | "headCentreMm"> {
   bolus: Picture;
@@ -47,6 +35,7 @@ export interface PetView extends Pick<PetQuantification, "results" | "carotids" 
 }
 
 export interface PetEngine {
+  /** Quick after `estimate`, which reads them anyway. */
   frames(analysis: Analysis): Promise<PetFrames>;
   estimate(analysis: Analysis): Promise<PetView>;
   /** LMA's regions, cut at any number without segmenting again. */
@@ -54,12 +43,12 @@ export interface PetEngine {
   results(analysis: Analysis): Promise<Made>;
 }
 
-function activityPicture(title: string, volume: Volume): Picture {
-  const data = volume.data.map((value) => value / BQ_PER_KBQ);
-  return { title, unit: "kBq/mL", volume: { ...volume, data }, highest: brightLevel(data, 0.9995) };
-}
-
 export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgress"]): PetEngine {
+  const pictured = stage(
+    STAGE_KEYS.frames,
+    async (): Promise<{ pictures: Picture[]; scan?: PetScan; isSent?: true }> => ({ pictures: [] }),
+  );
+
   const segmented = stage(STAGE_KEYS.regions, async (analysis) => {
     const { path, flags, inputs } = commandArguments<PetFlags>(files, analysis);
     return segmentFirstPass(await openPet(path, flags, inputs), flags);
@@ -82,23 +71,28 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
   const quantified = stage(STAGE_KEYS.results, async (analysis) => {
     const made = await madeFiles(analysis);
     const { path, flags, inputs } = commandArguments<PetFlags>(files, analysis, made);
-    return { made, quantification: await quantifyPetFiles(path, flags, inputs, onProgress) };
+    const seen = await pictured(analysis);
+    const watch = (scan: PetScan): PetScan => {
+      seen.scan = scan;
+      return seen.isSent ? scan : picturing(scan, seen.pictures);
+    };
+    return { made, quantification: await quantifyPetFiles(path, flags, inputs, onProgress, watch) };
   });
 
   return {
     async frames(analysis) {
       const { path, flags, inputs } = commandArguments<PetFlags>(files, analysis);
-      const scan = await openPet(path, flags, inputs);
-      const { shape, affine, frameStartSeconds, frameDurationSeconds } = scan;
+      const seen = await pictured(analysis);
+      const scan = seen.scan ?? (await openPet(path, flags, inputs));
+      const { frameStartSeconds, frameDurationSeconds } = scan;
       const count = frameStartSeconds.length;
-      const grid = displayGrid(scan, spacingMm(scan), Math.min(MOST_VOXELS.inAFrame, MOST_VOXELS.inAllFrames / count));
-      const frames: Picture[] = [];
-      for await (const data of scan.frames()) {
-        onProgress?.("Reading the scan", frames.length / count);
-        const volume = averageOnto({ shape, affine, data }, grid, (value) => value || 0);
-        frames.push(activityPicture(`Frame ${frames.length + 1}`, volume));
-      }
-      return { frameStartSeconds, frameDurationSeconds, frames };
+      if (seen.pictures.length < count)
+        for await (const _ of picturing(scan, seen.pictures).frames())
+          onProgress?.("Reading the scan", seen.pictures.length / count);
+      const frames = seen.pictures.splice(0);
+      seen.isSent = true;
+      const buffers = frames.map(({ volume }) => volume.data.buffer as ArrayBuffer);
+      return transfer({ frameStartSeconds, frameDurationSeconds, frames }, buffers);
     },
 
     async estimate(analysis) {
@@ -127,7 +121,7 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
 
     async results(analysis) {
       const { made, quantification } = await quantified(analysis);
-      return { options: made.options, files: { ...(await petFiles(quantification)), ...made.files } };
+      return { options: made.options, files: { ...(await petFiles(quantification, gzipAside)), ...made.files } };
     },
   };
 }

@@ -1,3 +1,4 @@
+import { transfer } from "comlink";
 import { InputError } from "../../core/errors.ts";
 import type { Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
@@ -17,12 +18,14 @@ import { fitOfLabel, type SpectResults } from "../../spect/results.ts";
 import type { Analysis } from "../analysis/analysis.ts";
 import { STAGE_KEYS } from "../analysis/stages.ts";
 import { commandArguments, type Made, typedFiles } from "./arguments.ts";
+import type { DroppedFiles } from "./blob-files.ts";
 import { displayGrid, occupiedGrid, spacingMm } from "./display.ts";
-import { type DroppedFiles, DroppedInputs } from "./dropped.ts";
+import { DroppedInputs } from "./dropped.ts";
 import { stage } from "./stage.ts";
 
 const LABELS_STEM = "workbench-labels";
 const MOST_DISPLAY_VOXELS = 10e6;
+const MOST_MIP_VOXELS = 1.5e6;
 const AIR_HU = -1000;
 
 export interface BedView {
@@ -35,6 +38,8 @@ export interface SpectView extends SpectImage {
   /** `image` and the CT or attenuation map, on one grid. */
   activity: Volume;
   anatomy?: Volume;
+  /** `image` on cubic voxels. */
+  turning: Volume;
   beds: BedView[];
 }
 
@@ -51,6 +56,12 @@ export interface SpectEngine {
   draw(analysis: Analysis): Promise<DrawingView>;
   estimate(analysis: Analysis): Promise<SpectEstimate>;
   results(analysis: Analysis): Promise<Made>;
+  /** Frees its shared memory. */
+  close(): void;
+}
+
+function addTo(values: Float32Array, amount: number): void {
+  for (let voxel = 0; voxel < values.length; voxel++) values[voxel] += amount;
 }
 
 export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgress"]): SpectEngine {
@@ -91,6 +102,8 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
   });
 
   return {
+    close: reconstructed.forget,
+
     async view(analysis) {
       const { beds, opened, options } = await reconstructed(analysis);
       onProgress?.("Preparing the pictures", 0);
@@ -100,7 +113,7 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
       // Space outside a CT averages as zero, which must be air.
       const floor = settings.attenuation === "ct" ? AIR_HU : 0;
       const anatomy = source && averageOnto(source, grid, (value) => Math.max(value - floor, 0) || 0);
-      if (anatomy) anatomy.data = anatomy.data.map((value) => value + floor);
+      if (anatomy) addTo(anatomy.data, floor);
       const bedViews = beds.map(({ scan: { geometry, windows }, camera }) => {
         const { peak } = chooseWindows(windows, options.windowKeV ?? camera?.photopeakKeV);
         return {
@@ -110,7 +123,11 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
         };
       });
       const activity = sampleLinear(image, grid);
-      return { image, unit, referenceTime, settings, warnings, anatomy, activity, beds: bedViews };
+      const turning = sampleLinear(image, displayGrid(grid, [2, 2, 2], MOST_MIP_VOXELS));
+      return transfer(
+        { image, unit, referenceTime, settings, warnings, anatomy, activity, turning, beds: bedViews },
+        [anatomy, activity, turning].flatMap((volume) => (volume?.data.buffer as ArrayBuffer) ?? []),
+      );
     },
 
     async draw(analysis) {

@@ -5,7 +5,7 @@ import { VERSION } from "../../core/results.ts";
 import { CHEST_NODULES } from "../../phantoms/chest.ts";
 import { type Item, type Job, SAVED_FORMAT, withEvidentInputs } from "../analysis/analysis.ts";
 import type { SavedAnalysis } from "../analysis/saved.ts";
-import type { DroppedFiles } from "../engine/dropped.ts";
+import type { DroppedFiles } from "../engine/blob-files.ts";
 import { review } from "./results.ts";
 import {
   analysis,
@@ -22,7 +22,7 @@ import {
   screen,
   undone,
 } from "./study.ts";
-import { currentEngine, enqueue, files, type RemoteEngine } from "./tasks.ts";
+import { currentEngine, enqueue, files, type RemoteEngine, setAcceptedFiles } from "./tasks.ts";
 
 const MOST_SAVED_BYTES = 2 ** 24;
 
@@ -78,7 +78,7 @@ async function takeFiles(engine: RemoteEngine, dropped: DroppedFiles): Promise<b
   const saved = await takeSaved(engine, dropped);
   if (saved && !mayDiscard("Open the saved analysis? The present outlines and settings have not been saved."))
     return false;
-  const found = await engine.identify(dropped);
+  const found = await engine.offer(dropped);
   if (found.length === 0 && !saved) throw new InputError("These files hold nothing that unspill can use.");
   const wanted = saved ?? reopening.value?.saved;
   if (found.some(jobOf) && items.value.some(jobOf)) {
@@ -86,10 +86,11 @@ async function takeFiles(engine: RemoteEngine, dropped: DroppedFiles): Promise<b
     reset();
   }
   if (found.length > 0) {
-    const all = { ...files.value, ...dropped };
-    const together = items.value.length > 0 ? await engine.identify(all) : found;
+    const isAdded = items.value.length > 0;
+    const together = await engine.accept(isAdded);
     batch(() => {
-      [files.value, screen.value, isExample.value] = [all, "study", false];
+      setAcceptedFiles({ ...(isAdded ? files.value : {}), ...dropped });
+      [screen.value, isExample.value] = ["study", false];
       adopt(together);
     });
   }

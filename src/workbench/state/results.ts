@@ -3,8 +3,9 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Edit } from "../../spect/drawing/edits.ts";
 import type { Analysis } from "../analysis/analysis.ts";
 import { STAGE_KEYS } from "../analysis/stages.ts";
-import type { DroppedFiles } from "../engine/dropped.ts";
-import type { PetFrames, PetView } from "../engine/pet.ts";
+import type { DroppedFiles } from "../engine/blob-files.ts";
+import type { PetView } from "../engine/pet.ts";
+import type { PetFrames } from "../engine/pet-pictures.ts";
 import type { DrawingView, SpectEstimate, SpectView } from "../engine/spect.ts";
 import { analysis, change, screen, undone } from "./study.ts";
 import { enqueue, files, progress, type RemoteEngine } from "./tasks.ts";
@@ -58,8 +59,12 @@ async function updateSpect({ spect }: RemoteEngine, wanted: Analysis): Promise<v
 }
 
 async function updatePet({ pet }: RemoteEngine, wanted: Analysis): Promise<void> {
-  await petFrames.update(wanted, () => pet.frames(wanted));
-  await petView.update(wanted, () => pet.estimate(wanted));
+  try {
+    await petView.update(wanted, () => pet.estimate(wanted));
+  } finally {
+    // A scan that is refused can still be looked at.
+    await petFrames.update(wanted, () => pet.frames(wanted));
+  }
 }
 
 /** Shows the review, and brings it up to date. With nothing to show, the form returns. */

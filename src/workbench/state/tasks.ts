@@ -2,7 +2,7 @@
 import workerUrl from "virtual:worker-url";
 import { signal } from "@preact/signals";
 import { proxy, type Remote, wrap } from "comlink";
-import type { DroppedFiles } from "../engine/dropped.ts";
+import type { DroppedFiles } from "../engine/blob-files.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { PetEngine } from "../engine/pet.ts";
 import type { SpectEngine } from "../engine/spect.ts";
@@ -36,6 +36,12 @@ export function currentEngine(): Promise<RemoteEngine> {
   const engine = new (wrap<typeof Engine>(worker))(files.value, proxy(onProgress)) as Promise<unknown>;
   running = { files: files.value, worker, engine: engine as Promise<RemoteEngine> };
   return running.engine;
+}
+
+/** The running engine has taken these files already, and keeps what it has read of them. */
+export function setAcceptedFiles(accepted: DroppedFiles): void {
+  if (running) running.files = accepted;
+  files.value = accepted;
 }
 
 function describe({ name, message }: Error): string {

@@ -1,10 +1,9 @@
 import { useSignal } from "@preact/signals";
-import { max, maxIndex } from "d3-array";
+import { maxIndex } from "d3-array";
 import type { VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { voxelCentreMm } from "../../core/grid.ts";
-import { sampleLinear } from "../../core/resample.ts";
-import { displayGrid } from "../engine/display.ts";
+import { summariseVoxels } from "../../formats/voxels.ts";
 import type { SpectView } from "../engine/spect.ts";
 import { drawing, redo, selectedLabel, spectView, undo } from "../state/results.ts";
 import { analysis, screen, undone } from "../state/study.ts";
@@ -37,7 +36,6 @@ const CT_WINDOWS_HU: Record<string, [number, number]> = {
 };
 const MU_RANGE_PER_CM: [number, number] = [0, 0.35];
 const FUSION_PERCENT = 60;
-const MOST_MIP_VOXELS = 1.5e6;
 const TOOL_NAMES = Object.keys(TOOL_HINTS) as ToolName[];
 
 function Tools(): VNode {
@@ -89,7 +87,8 @@ function Station({ view }: { view: SpectView }): VNode {
   const corner = useSignal<"MIP" | "Projections" | "Sinogram">("MIP");
   useKeys({ f: () => (opacity.value = opacity.value > 0 ? 0 : FUSION_PERCENT) }, screen.value === "review");
   const isCt = settings.attenuation === "ct";
-  const highest = useMemo(() => 0.7 * (max(image.data) || 1), [image]) * 2 ** gain.value;
+  const highest =
+    useMemo(() => 0.7 * (Math.max(0, summariseVoxels(image.data).highest) || 1), [image]) * 2 ** gain.value;
   const layers = useMemo((): Layer[] => {
     const over: Layer = { volume: activity, colours: "hot", range: [0, highest] };
     return anatomy
@@ -106,10 +105,7 @@ function Station({ view }: { view: SpectView }): VNode {
     );
     return drawn ? [{ volume: drawn.labelMap.volume, colourOf: (label) => colours.get(label) ?? COLOURS.tissue }] : [];
   }, [drawn, chosen]);
-  const scene = useMemo(
-    () => ({ image: sampleLinear(image, displayGrid(activity, [2, 2, 2], MOST_MIP_VOXELS)), bodies: [] }),
-    [view],
-  );
+  const scene = useMemo(() => ({ image: view.turning, bodies: [] }), [view]);
   useEffect(() => {
     if (drawn) goTo(selected.value?.centreMm ?? voxelCentreMm(image, maxIndex(image.data)));
   }, [view, drawn !== undefined]);

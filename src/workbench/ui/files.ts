@@ -1,5 +1,5 @@
 // Files into and out of the page.
-import type { DroppedFiles } from "../engine/dropped.ts";
+import type { DroppedFiles } from "../engine/blob-files.ts";
 
 async function addEntry(entry: FileSystemEntry, files: [string, File][]): Promise<void> {
   if (entry.name.startsWith(".")) return;
