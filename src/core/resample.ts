@@ -7,6 +7,7 @@ import {
   refineGrid,
   subGrid,
   transformPoint,
+  type Vec3,
   type Volume,
   type VoxelArray,
   vec3,
@@ -63,31 +64,48 @@ function axisOverlaps(source: Grid, target: Grid): AxisOverlaps[] | undefined {
   return overlaps;
 }
 
+/** A source line that overlaps a row of the target. */
+interface Line {
+  start: number;
+  weight: number;
+}
+
 /** Deposits each run of one label once. */
-function depositAligned({ data, overlaps: [x, y, z], firstTarget }: AlignedPart, deposit: Deposit): void {
-  let target = firstTarget;
-  for (let k = 0; k < z.first.length - 1; k++) {
-    for (let j = 0; j < y.first.length - 1; j++) {
-      for (let i = 0; i < x.first.length - 1; i++, target++) {
-        let runLabel = 0;
-        let runFraction = 0;
-        for (let c = z.first[k]; c < z.first[k + 1]; c++) {
-          for (let b = y.first[j]; b < y.first[j + 1]; b++) {
-            const line = z.offsets[c] + y.offsets[b];
-            const lineWeight = z.weights[c] * y.weights[b];
-            for (let a = x.first[i], end = x.first[i + 1]; a < end; a++) {
-              const label = data[line + x.offsets[a]];
-              if (label !== runLabel) {
-                if (runLabel) deposit(target, runLabel, runFraction);
-                runLabel = label;
-                runFraction = 0;
-              }
-              runFraction += lineWeight * x.weights[a];
-            }
-          }
+function depositRow(data: VoxelArray, lines: Line[], x: AxisOverlaps, firstTarget: number, deposit: Deposit): void {
+  const { first, offsets, weights } = x;
+  for (let i = 0; i < first.length - 1; i++) {
+    let runLabel = 0;
+    let runFraction = 0;
+    for (let line = 0; line < lines.length; line++) {
+      const { start, weight } = lines[line];
+      for (let a = first[i], end = first[i + 1]; a < end; a++) {
+        const label = data[start + offsets[a]];
+        if (label !== runLabel) {
+          if (runLabel) deposit(firstTarget + i, runLabel, runFraction);
+          runLabel = label;
+          runFraction = 0;
         }
-        if (runLabel) deposit(target, runLabel, runFraction);
+        runFraction += weight * weights[a];
       }
+    }
+    if (runLabel) deposit(firstTarget + i, runLabel, runFraction);
+  }
+}
+
+function holdsLabel(data: VoxelArray, start: number, offsets: Int32Array): boolean {
+  for (let a = 0; a < offsets.length; a++) if (data[start + offsets[a]]) return true;
+  return false;
+}
+
+function depositAligned({ data, overlaps: [x, y, z], firstTarget }: AlignedPart, deposit: Deposit): void {
+  for (let k = 0, target = firstTarget; k < z.first.length - 1; k++) {
+    for (let j = 0; j < y.first.length - 1; j++, target += x.first.length - 1) {
+      const lines: Line[] = [];
+      for (let c = z.first[k]; c < z.first[k + 1]; c++) {
+        for (let b = y.first[j]; b < y.first[j + 1]; b++)
+          lines.push({ start: z.offsets[c] + y.offsets[b], weight: z.weights[c] * y.weights[b] });
+      }
+      if (lines.some(({ start }) => holdsLabel(data, start, x.offsets))) depositRow(data, lines, x, target, deposit);
     }
   }
 }
@@ -186,26 +204,39 @@ function* alignedParts(source: Volume<VoxelArray>, target: Grid): Generator<Alig
   }
 }
 
-/** The value of the source voxel that holds each target voxel's centre. */
-export function sampleNearest(source: Volume<VoxelArray>, target: Grid, outside: number = 0): Volume {
+/** Fills a row of the target, whose first voxel lies at `start` in the source's indices, and each next one `step` on. */
+type RowSampler = (source: Volume<VoxelArray>, row: Float32Array, start: Vec3, step: Vec3, outside: number) => void;
+
+/** By rows, because the engine makes a small function fast much sooner than a long loop. */
+function sampleRows(source: Volume<VoxelArray>, target: Grid, sampleRow: RowSampler, outside: number): Volume {
   const toSource = targetToSource(source, target);
-  const [[stepX], [stepY], [stepZ]] = toSource;
-  const [nx, ny, nz] = source.shape;
+  const step = vec3((axis) => toSource[axis][0]);
+  const { shape, affine, data } = source;
   const result = emptyVolume(target);
-  let index = 0;
-  for (let k = 0; k < target.shape[2]; k++) {
-    for (let j = 0; j < target.shape[1]; j++) {
-      const [x0, y0, z0] = transformPoint(toSource, [0, j, k]);
-      for (let i = 0; i < target.shape[0]; i++) {
-        const x = Math.floor(x0 + stepX * i + 0.5);
-        const y = Math.floor(y0 + stepY * i + 0.5);
-        const z = Math.floor(z0 + stepZ * i + 0.5);
-        const isInside = x >= 0 && y >= 0 && z >= 0 && x < nx && y < ny && z < nz;
-        result.data[index++] = isInside ? source.data[x + nx * (y + ny * z)] : outside;
-      }
-    }
+  const [width, height, depth] = target.shape;
+  for (let line = 0; line < height * depth; line++) {
+    const start = transformPoint(toSource, [0, line % height, Math.floor(line / height)]);
+    sampleRow({ shape, affine, data }, result.data.subarray(line * width, (line + 1) * width), start, step, outside);
   }
   return result;
+}
+
+const nearestRow: RowSampler = ({ shape, data }, row, start, step, outside) => {
+  const nx = shape[0] | 0;
+  const ny = shape[1] | 0;
+  const nz = shape[2] | 0;
+  for (let i = 0; i < row.length; i++) {
+    const x = start[0] + step[0] * i + 0.5;
+    const y = start[1] + step[1] * i + 0.5;
+    const z = start[2] + step[2] * i + 0.5;
+    const isInside = x >= 0 && y >= 0 && z >= 0 && x < nx && y < ny && z < nz;
+    row[i] = isInside ? data[(x | 0) + nx * ((y | 0) + ny * (z | 0))] : outside;
+  }
+};
+
+/** The value of the source voxel that holds each target voxel's centre. */
+export function sampleNearest(source: Volume<VoxelArray>, target: Grid, outside: number = 0): Volume {
+  return sampleRows(source, target, nearestRow, outside);
 }
 
 /**
@@ -238,38 +269,35 @@ export function labelFractions(labels: Volume<VoxelArray>, target: Grid): Map<nu
   return fractions;
 }
 
+function along(data: VoxelArray, start: number, step: number, share: number): number {
+  return data[start] + share * (data[start + step] - data[start]);
+}
+
+const linearRow: RowSampler = ({ shape, data }, row, start, step) => {
+  const nx = shape[0] | 0;
+  const ny = shape[1] | 0;
+  const nz = shape[2] | 0;
+  for (let i = 0; i < row.length; i++) {
+    const x = start[0] + step[0] * i;
+    const y = start[1] + step[1] * i;
+    const z = start[2] + step[2] * i;
+    if (x < -0.5 || y < -0.5 || z < -0.5 || x > nx - 0.5 || y > ny - 0.5 || z > nz - 0.5) continue;
+    const at = (x | 0) + nx * ((y | 0) + ny * (z | 0));
+    const dx = x > 0 && x < nx - 1 ? 1 : 0;
+    const dy = y > 0 && y < ny - 1 ? nx : 0;
+    const dz = z > 0 && z < nz - 1 ? nx * ny : 0;
+    const fx = x - (x | 0);
+    const fy = y - (y | 0);
+    const fz = z - (z | 0);
+    const near = (1 - fy) * along(data, at, dx, fx) + fy * along(data, at + dy, dx, fx);
+    const far = (1 - fy) * along(data, at + dz, dx, fx) + fy * along(data, at + dz + dy, dx, fx);
+    row[i] = (1 - fz) * near + fz * far;
+  }
+};
+
 /** Trilinear interpolation at each target voxel's centre. Edge voxels extend to their outer faces; beyond is zero. */
 export function sampleLinear(source: Volume<VoxelArray>, target: Grid): Volume {
-  const toSource = targetToSource(source, target);
-  const [[stepX], [stepY], [stepZ]] = toSource;
-  const { data } = source;
-  const [nx, ny, nz] = source.shape;
-  const result = emptyVolume(target);
-  const along = (start: number, step: number, share: number): number =>
-    data[start] + share * (data[start + step] - data[start]);
-  let index = 0;
-  for (let k = 0; k < target.shape[2]; k++) {
-    for (let j = 0; j < target.shape[1]; j++) {
-      const [x0, y0, z0] = transformPoint(toSource, [0, j, k]);
-      for (let i = 0; i < target.shape[0]; i++, index++) {
-        const x = x0 + stepX * i;
-        const y = y0 + stepY * i;
-        const z = z0 + stepZ * i;
-        if (x < -0.5 || y < -0.5 || z < -0.5 || x > nx - 0.5 || y > ny - 0.5 || z > nz - 0.5) continue;
-        const start = (x | 0) + nx * ((y | 0) + ny * (z | 0));
-        const dx = x > 0 && x < nx - 1 ? 1 : 0;
-        const dy = y > 0 && y < ny - 1 ? nx : 0;
-        const dz = z > 0 && z < nz - 1 ? nx * ny : 0;
-        const fx = x - (x | 0);
-        const fy = y - (y | 0);
-        const fz = z - (z | 0);
-        const near = (1 - fy) * along(start, dx, fx) + fy * along(start + dy, dx, fx);
-        const far = (1 - fy) * along(start + dz, dx, fx) + fy * along(start + dz + dy, dx, fx);
-        result.data[index] = (1 - fz) * near + fz * far;
-      }
-    }
-  }
-  return result;
+  return sampleRows(source, target, linearRow, 0);
 }
 
 /** Voxels of a grid, each with a weight. A voxel may be listed more than once. */
