@@ -1,10 +1,12 @@
 import { choleskySolver, dot } from "./small-matrix.ts";
 
+type Column = ArrayLike<number>;
+
 export interface LeastSquaresProblem {
   /** Model minus data, each already multiplied by the square root of its weight. */
   residuals(parameters: number[]): number[];
   /** The residuals' derivatives, one array for each parameter. Default: forward differences. */
-  jacobian?(parameters: number[], residuals: number[]): number[][];
+  jacobian?(parameters: number[], residuals: number[]): Column[];
   /** Default: no bounds. */
   lower?: number[];
   upper?: number[];
@@ -28,7 +30,7 @@ export interface LeastSquaresFit {
 
 const FIRST_DAMPING = 1e-3;
 const MOST_DAMPING = 1e12;
-const LONG_COLUMN = 1000;
+const BLOCK_ROWS = 128;
 
 const lowerOf = ({ lower }: LeastSquaresProblem, index: number): number => lower?.[index] ?? Number.NEGATIVE_INFINITY;
 const upperOf = ({ upper }: LeastSquaresProblem, index: number): number => upper?.[index] ?? Number.POSITIVE_INFINITY;
@@ -42,7 +44,7 @@ export function differenceStep(value: number): number {
   return 1e-7 * Math.max(Math.abs(value), 1e-2);
 }
 
-function jacobianAt(problem: LeastSquaresProblem, parameters: number[], residuals: number[]): number[][] {
+function jacobianAt(problem: LeastSquaresProblem, parameters: number[], residuals: number[]): Column[] {
   if (problem.jacobian) return problem.jacobian(parameters, residuals);
   return parameters.map((value, index) => {
     const step = (value + differenceStep(value) > upperOf(problem, index) ? -1 : 1) * differenceStep(value);
@@ -50,22 +52,30 @@ function jacobianAt(problem: LeastSquaresProblem, parameters: number[], residual
   });
 }
 
-/** Skips a column's zeros: in a fit to an image, most parameters reach only a few of the voxels. */
-function sparseDot(column: number[]): (other: number[]) => number {
-  const rows: number[] = [];
-  for (let row = 0; row < column.length; row++) if (column[row] !== 0) rows.push(row);
-  return (other) => {
-    let total = 0;
-    for (let index = 0; index < rows.length; index++) total += column[rows[index]] * other[rows[index]];
-    return total;
-  };
+function isZero(column: Column, start: number, end: number): boolean {
+  for (let row = start; row < end; row++) if (column[row] !== 0) return false;
+  return true;
 }
 
-function normalMatrix(columns: number[][]): number[][] {
-  const matrix = columns.map((column, i) => {
-    const times = column.length > LONG_COLUMN ? sparseDot(column) : (other: number[]): number => dot(column, other);
-    return columns.map((other, j) => (j <= i ? times(other) : 0));
-  });
+function partialDot(a: Column, b: Column, start: number, end: number): number {
+  let total = 0;
+  for (let row = start; row < end; row++) total += a[row] * b[row];
+  return total;
+}
+
+/** By blocks of rows, to skip zeros: in a fit to an image, most parameters reach only a few of the voxels. */
+function normalMatrix(columns: Column[]): number[][] {
+  const matrix = columns.map(() => columns.map(() => 0));
+  const rowCount = columns[0]?.length ?? 0;
+  for (let start = 0; start < rowCount; start += BLOCK_ROWS) {
+    const end = Math.min(start + BLOCK_ROWS, rowCount);
+    const active: number[] = [];
+    for (let i = 0; i < columns.length; i++) {
+      if (isZero(columns[i], start, end)) continue;
+      active.push(i);
+      for (const j of active) matrix[i][j] += partialDot(columns[i], columns[j], start, end);
+    }
+  }
   for (let i = 0; i < matrix.length; i++) for (let j = 0; j < i; j++) matrix[j][i] = matrix[i][j];
   return matrix;
 }
@@ -149,7 +159,7 @@ export function fitCovariance(
   variance?: number,
 ): number[][] | undefined {
   const columns = jacobianAt(problem, parameters, residuals);
-  const free = parameters.map((_, i) => i).filter((i) => !atBound[i] && columns[i].some((slope) => slope !== 0));
+  const free = parameters.map((_, i) => i).filter((i) => !atBound[i] && !isZero(columns[i], 0, residuals.length));
   const solve = choleskySolver(normalMatrix(free.map((i) => columns[i])));
   const degreesOfFreedom = residuals.length - free.length;
   if (!solve || (variance === undefined && degreesOfFreedom < 1)) return undefined;

@@ -1,7 +1,7 @@
 // For the few unknowns of a curve fit, solved thousands of times a second, where a matrix library's objects cost more
 // than the arithmetic.
 
-export function dot(a: readonly number[], b: readonly number[]): number {
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < a.length; i++) total += a[i] * b[i];
   return total;
