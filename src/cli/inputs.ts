@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { closeSync, createReadStream, existsSync, openSync, readSync, statSync } from "node:fs";
 import { access, constants, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
@@ -6,9 +5,12 @@ import { Readable } from "node:stream";
 import { InputError } from "../core/errors.ts";
 import { type InputFile, inputFolder } from "../formats/input-file.ts";
 import { JobInputs } from "../jobs/inputs.ts";
+import { sha256Ahead, sha256OfFile } from "./checksums.ts";
 import { gunzipFile } from "./zlib.ts";
 
 const CHUNK_BYTES = 2 ** 20;
+/** Less is hashed in the time that a thread takes to start. */
+const LEAST_BYTES_HASHED_AHEAD = 2 ** 25;
 const MOST_BYTES_PER_READ = 2 ** 30;
 /** A total-body dynamic PET series has about 70,000 files. */
 const MOST_FOLDER_ENTRIES = 200_000;
@@ -19,8 +21,9 @@ function unreadable(role: string, path: string, cause: NodeJS.ErrnoException): I
 }
 
 /** Synchronous, because a DICOM series is thousands of small files and a hop to the thread pool costs more than each. */
-function readRange(path: string, start: number, end: number): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(Math.max(0, end - start)).buffer);
+function readRange(path: string, start: number, end: number, into?: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+  const length = Math.max(0, end - start);
+  const bytes = into?.subarray(0, length) ?? new Uint8Array(Buffer.allocUnsafeSlow(length).buffer);
   const descriptor = openSync(path, "r");
   try {
     let filled = 0;
@@ -74,16 +77,16 @@ function diskFile(path: string, size: number, role: string): InputFile {
     name: basename(path),
     path,
     size,
-    bytes: async (start = 0, end = size) => {
+    bytes: async (start = 0, end = size, into) => {
       try {
-        return readRange(path, start, Math.min(end, size));
+        return readRange(path, start, Math.min(end, size), into);
       } catch (cause) {
         throw unreadable(role, path, cause as NodeJS.ErrnoException);
       }
     },
     stream: () =>
       Readable.toWeb(createReadStream(path, { highWaterMark: CHUNK_BYTES })) as ReturnType<InputFile["stream"]>,
-    gunzipped: () => gunzipFile(path),
+    gunzipped: () => gunzipFile(path, size),
     sibling: async (name) => {
       const siblingPath = join(dirname(path), basename(name));
       const status = await stat(siblingPath).catch(() => undefined);
@@ -96,6 +99,14 @@ function diskFile(path: string, size: number, role: string): InputFile {
 
 /** Opens files and folders on disk and remembers them, for the provenance and so that no output replaces one. */
 export class Inputs extends JobInputs {
+  #sumsAhead?: () => Promise<Map<string, string>>;
+
+  override anticipateChecksums(): void {
+    const paths = this.paths();
+    const bytes = paths.reduce((total, path) => total + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+    if (bytes > LEAST_BYTES_HASHED_AHEAD) this.#sumsAhead = sha256Ahead(paths);
+  }
+
   has(path: string): boolean {
     return existsSync(path);
   }
@@ -114,10 +125,6 @@ export class Inputs extends JobInputs {
   }
 
   protected async sha256(path: string): Promise<string> {
-    const hash = createHash("sha256");
-    for (let start = 0, size = statSync(path).size; start < size; start += CHUNK_BYTES) {
-      hash.update(readRange(path, start, Math.min(size, start + CHUNK_BYTES)));
-    }
-    return hash.digest("hex");
+    return (await this.#sumsAhead?.())?.get(path) ?? sha256OfFile(path);
   }
 }

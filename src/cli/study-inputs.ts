@@ -106,6 +106,9 @@ export class StudyInputs extends Inputs {
     };
   }
 
+  /** Each file was hashed as it was opened. */
+  override anticipateChecksums(): void {}
+
   protected override sha256(path: string): Promise<string> {
     const checksum = this.#checksums.get(resolve(path)) ?? super.sha256(path);
     this.#checksums.set(resolve(path), checksum);

@@ -1,23 +1,92 @@
-// The web streams for gzip work in 16 kB steps, each with a turn of the main thread. These take large steps, so the
-// thread pool can work while the main thread computes.
+// The web streams for gzip work in 16 kB steps, each with a turn of the main thread, so they stop while it computes.
+import { on } from "node:events";
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { promisify } from "node:util";
-import { constants, createGunzip, gzip } from "node:zlib";
+import { Worker } from "node:worker_threads";
+import { constants, createGunzip, deflateRawSync, gzip } from "node:zlib";
 
-const STEP_BYTES = 2 ** 22;
+type Bytes = Uint8Array<ArrayBuffer>;
 
-export function gunzipFile(path: string): ReadableStream<Uint8Array<ArrayBuffer>> {
-  const source = createReadStream(path, { highWaterMark: STEP_BYTES });
-  // An error on either side reaches the reader through the stream.
-  const bytes = pipeline(source, createGunzip({ chunkSize: 2 * STEP_BYTES }), () => {});
-  return Readable.toWeb(bytes, { strategy: { highWaterMark: 3 } }) as ReadableStream<Uint8Array<ArrayBuffer>>;
+/** What a reader shares with its gunzip-worker.ts. */
+export interface Ring {
+  path: string;
+  /** Slots of `STEP_BYTES`. */
+  bytes: Uint8Array;
+  /** How many slots the reader is done with. */
+  takenSlots: Int32Array;
 }
 
-/** Codes runs only. Noisy maps and masks hold no other repeats, and searching for them takes most of gzip's time. */
-export function gzipImage(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array<ArrayBuffer>> {
+export const STEP_BYTES: number = 2 ** 20;
+const SLOT_COUNT = 64;
+/** A smaller file is unpacked in the time that a thread takes to start. */
+const LEAST_WORKER_BYTES = 2 ** 22;
+
+export function gunzipStream(path: string): Readable {
+  const source = createReadStream(path, { highWaterMark: STEP_BYTES });
+  // An error on either side reaches the reader through the stream.
+  return pipeline(source, createGunzip({ chunkSize: STEP_BYTES }), () => {});
+}
+
+function gunzipAhead(path: string): ReadableStream<Bytes> {
+  const ring: Ring = {
+    path,
+    bytes: new Uint8Array(new SharedArrayBuffer(SLOT_COUNT * STEP_BYTES)),
+    takenSlots: new Int32Array(new SharedArrayBuffer(4)),
+  };
+  const worker = new Worker(new URL("gunzip-worker.js", import.meta.url), { workerData: ring, execArgv: [] });
+  const messages = on(worker, "message");
+  // A reader that walks away must not keep the process alive.
+  worker.unref();
+  let givenSlots = 0;
+  const pull = async (controller: ReadableStreamDefaultController<Bytes>): Promise<void> => {
+    Atomics.store(ring.takenSlots, 0, givenSlots++);
+    Atomics.notify(ring.takenSlots, 0);
+    worker.ref();
+    const [range] = (await messages.next()).value;
+    worker.unref();
+    if (range) controller.enqueue(ring.bytes.subarray(...range) as Bytes);
+    else controller.close();
+  };
+  return new ReadableStream({ pull, cancel: () => void worker.terminate() }, { highWaterMark: 0 });
+}
+
+let started: { path: string; stream: ReadableStream<Bytes> } | undefined;
+
+/** Starts on a large .gz file that `gunzipFile` will soon be asked for. A fault in it shows only then. */
+export async function anticipateGunzip(path: string): Promise<void> {
+  const status = path.endsWith(".gz") ? await stat(path).catch(() => undefined) : undefined;
+  if (status && status.size >= LEAST_WORKER_BYTES) started = { path, stream: gunzipAhead(path) };
+}
+
+/** A chunk lasts only until the next is asked for. */
+export function gunzipFile(path: string, size: number): ReadableStream<Bytes> {
+  if (started?.path === path) {
+    const { stream } = started;
+    started = undefined;
+    return stream;
+  }
+  if (size >= LEAST_WORKER_BYTES) return gunzipAhead(path);
+  return Readable.toWeb(gunzipStream(path), { strategy: { highWaterMark: 3 } }) as ReadableStream<Bytes>;
+}
+
+/** Noisy maps and masks hold no repeats but runs, and searching for others takes most of gzip's time. */
+const RUNS_ONLY = { strategy: constants.Z_RLE };
+const PROBE = { count: 251, bytes: 512, leastSaving: 0.15 };
+
+function isWorthPacking(bytes: Bytes): boolean {
+  const parts = Array.from({ length: PROBE.count }, (_, part) =>
+    bytes.subarray((part * bytes.length) / PROBE.count).subarray(0, PROBE.bytes),
+  );
+  const probe = Buffer.concat(parts);
+  return deflateRawSync(probe, RUNS_ONLY).length < (1 - PROBE.leastSaving) * probe.length;
+}
+
+/** A map with noise in every voxel would shrink by a few percent, so it goes into the gzip file as it is. */
+export function gzipImage(bytes: Bytes): Promise<Bytes> {
   return promisify(gzip)(bytes, {
-    strategy: constants.Z_RLE,
+    ...(isWorthPacking(bytes) ? RUNS_ONLY : { level: constants.Z_NO_COMPRESSION }),
     chunkSize: bytes.length + constants.Z_DEFAULT_CHUNK,
-  }) as Promise<Uint8Array<ArrayBuffer>>;
+  }) as Promise<Bytes>;
 }

@@ -16,7 +16,15 @@ export interface DynamicScan extends Grid {
   timeZeroSeconds?: number;
   warnings: string[];
   /** Bq/mL, in time order. Each call reads from the start, and each array is the caller's to keep or change. */
-  frames(): AsyncGenerator<Float32Array>;
+  frames(hints?: FrameHints): AsyncGenerator<Float32Array>;
+}
+
+/** Ways to save work, which a reader is free to ignore. */
+export interface FrameHints {
+  /** Frames before this one may come empty. */
+  firstNeeded?: number;
+  /** An array of a frame's length that the reader may overwrite and yield. Fresh memory is slow to touch. */
+  spare?(): Float32Array | undefined;
 }
 
 export type FrameTimes = Pick<DynamicScan, "frameStartSeconds" | "frameDurationSeconds">;

@@ -1,6 +1,7 @@
-import { range, sort } from "d3-array";
+import { min, range, sort } from "d3-array";
 import { z } from "zod";
-import type { DynamicScan, FrameTimes } from "../core/dynamic-scan.ts";
+import { scaleInPlace } from "../core/arrays.ts";
+import type { DynamicScan, FrameHints, FrameTimes } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { becquerelsPerMlPer } from "../core/units.ts";
 import { MOST_SIDECAR_BYTES } from "./bids-names.ts";
@@ -57,13 +58,17 @@ function checkFrameTimes(
 }
 
 /** A frame stored before its turn waits in memory, because a compressed file can only be read forwards. */
-async function* framesInOrder(image: NiftiImage, order: number[], scale: number): AsyncGenerator<Float32Array> {
+async function* framesInOrder(
+  image: NiftiImage,
+  order: number[],
+  scale: number,
+  hints: FrameHints = {},
+): AsyncGenerator<Float32Array> {
   const waiting = new Map<number, Float32Array>();
   let [stored, next] = [0, 0];
-  for await (const values of image.frames()) {
+  for await (const values of image.frames({ ...hints, firstNeeded: min(order.slice(hints.firstNeeded)) })) {
     const frame = values instanceof Float32Array ? values : new Float32Array(values);
-    if (scale !== 1) for (let voxel = 0; voxel < frame.length; voxel++) frame[voxel] *= scale;
-    waiting.set(stored++, frame);
+    waiting.set(stored++, scaleInPlace(frame, scale));
     for (let due = waiting.get(order[next]); due; due = waiting.get(order[next])) {
       waiting.delete(order[next++]);
       yield due;
@@ -118,6 +123,6 @@ export async function openBidsPet(file: InputFile): Promise<DynamicScan> {
     decayReferenceSeconds: (sidecar.ImageDecayCorrectionTime ?? 0) - injection,
     timeZeroSeconds: 0 - injection,
     warnings,
-    frames: () => framesInOrder(image, order, scale),
+    frames: (hints) => framesInOrder(image, order, scale, hints),
   };
 }

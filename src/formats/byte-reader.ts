@@ -12,6 +12,10 @@ function endsEarly(name: string): InputError {
   return new InputError(`${name} ends early: it holds less data than its header describes.`);
 }
 
+function requireOneArray(name: string, length: number): void {
+  if (length > MOST_BYTES_PER_READ) throw new InputError(`A volume in ${name} is larger than 4 GB.`);
+}
+
 /** Refuses a header's claim before anything is allocated for it. */
 export function requireRoomFor(byteCount: number, { name, size }: InputFile, isCompressed: boolean): void {
   if (byteCount > size * (isCompressed ? HIGHEST_COMPRESSION : 1)) throw endsEarly(name);
@@ -32,15 +36,20 @@ export class ByteReader {
     this.#reader = stream.getReader();
   }
 
-  /** Decompresses on the way when the name ends in .gz. */
+  /** For a look at a file's start. Decompresses on the way when the name ends in .gz. */
   static open(file: InputFile): ByteReader {
-    if (!isGzipped(file)) return new ByteReader(file.name, file.stream());
-    return new ByteReader(file.name, file.gunzipped?.() ?? gunzip(file.stream()));
+    return new ByteReader(file.name, isGzipped(file) ? gunzip(file.stream()) : file.stream());
   }
 
   async read(length: number): Promise<Bytes> {
-    if (length > MOST_BYTES_PER_READ) throw new InputError(`A volume in ${this.#name} is larger than 4 GB.`);
+    requireOneArray(this.#name, length);
     const bytes = new Uint8Array(length);
+    await this.advance(length, bytes);
+    return bytes;
+  }
+
+  /** Passes over `length` bytes, and copies them `into` an array if there is one. */
+  async advance(length: number, into?: Bytes): Promise<void> {
     for (let filled = 0; filled < length; ) {
       if (this.#pending.length === 0) {
         const chunk = await this.#nextChunk();
@@ -48,11 +57,10 @@ export class ByteReader {
         this.#pending = chunk;
       }
       const part = this.#pending.subarray(0, length - filled);
-      bytes.set(part, filled);
+      into?.set(part, filled);
       filled += part.length;
       this.#pending = this.#pending.subarray(part.length);
     }
-    return bytes;
   }
 
   /** Call after the last read: gzip checks its checksum only at the end of the stream. */
@@ -71,6 +79,38 @@ export class ByteReader {
     } catch (cause) {
       throw new InputError(`${this.#name} is damaged, cut short or not compressed as its name says.`, { cause });
     }
+  }
+}
+
+/**
+ * `count` blocks of `length` bytes from `start` on, where `start` counts unpacked bytes in a .gz file. `spare` may give an
+ * array to read the next into.
+ */
+export async function* readBlocks(
+  file: InputFile,
+  { start, length, count }: Record<"start" | "length" | "count", number>,
+  spare: () => Bytes | undefined,
+): AsyncGenerator<Bytes> {
+  requireOneArray(file.name, length);
+  if (!isGzipped(file)) {
+    for (let from = start; from < start + count * length; from += length) {
+      const bytes = await file.bytes(from, from + length, spare());
+      if (bytes.length < length) throw endsEarly(file.name);
+      yield bytes;
+    }
+    return;
+  }
+  const reader = new ByteReader(file.name, file.gunzipped?.() ?? gunzip(file.stream()));
+  try {
+    await reader.advance(start);
+    for (let block = 0; block < count; block++) {
+      const bytes = spare() ?? new Uint8Array(length);
+      await reader.advance(length, bytes);
+      if (block === count - 1) await reader.finish();
+      yield bytes;
+    }
+  } finally {
+    await reader.cancel();
   }
 }
 

@@ -7,10 +7,13 @@ export interface InputFile {
   /** As the user would type it. For messages only: it must never reach a result. */
   path: string;
   size: number;
-  /** All of it, or as much as there is from `start` to before `end`. */
-  bytes(start?: number, end?: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** All of it, or as much as there is from `start` to before `end`. They may be put `into` a given array. */
+  bytes(start?: number, end?: number, into?: Uint8Array<ArrayBuffer>): Promise<Uint8Array<ArrayBuffer>>;
   stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
-  /** The stream with its gzip undone, where the platform has a faster way than `DecompressionStream`. */
+  /**
+   * The stream with its gzip undone, where the platform has a faster way than `DecompressionStream` to read all of it.
+   * A chunk lasts only until the next is asked for.
+   */
   gunzipped?(): ReadableStream<Uint8Array<ArrayBuffer>>;
   /** Another file in the same folder, such as a sidecar or a header's data. */
   sibling(name: string): Promise<InputFile | undefined>;

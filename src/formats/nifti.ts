@@ -1,4 +1,5 @@
 import { NIFTI1, NIFTI2 } from "nifti-reader-js";
+import type { FrameHints } from "../core/dynamic-scan.ts";
 import { InputError, requireIntegerInRange } from "../core/errors.ts";
 import {
   type Affine,
@@ -11,10 +12,10 @@ import {
   voxelCount,
   voxelSizeMm,
 } from "../core/grid.ts";
-import { ByteReader, gzip, isGzipped, requireRoomFor } from "./byte-reader.ts";
+import { ByteReader, gzip, isGzipped, readBlocks, requireRoomFor } from "./byte-reader.ts";
 import { factsOf, type ImageFacts, type PatientImage } from "./image-facts.ts";
 import type { InputFile } from "./input-file.ts";
-import { bytesOf, checkGrid, decodeVoxels, MOST_FRAMES, rescaleVoxels, type VoxelType } from "./voxels.ts";
+import { bytesOf, checkGrid, decodeVoxels, isRescaled, MOST_FRAMES, rescaleVoxels, type VoxelType } from "./voxels.ts";
 
 const VOXEL_TYPES = new Map<number, VoxelType>([
   [2, Uint8Array],
@@ -56,7 +57,7 @@ export interface NiftiImage extends Grid {
   description: string;
   facts: ImageFacts;
   /** Reads the file from its start on each call, holding one frame at a time. */
-  frames(): AsyncGenerator<VoxelArray>;
+  frames(hints?: FrameHints): AsyncGenerator<VoxelArray>;
 }
 
 async function readHeader(reader: ByteReader, name: string): Promise<{ header: NIFTI1 | NIFTI2; facts: ImageFacts }> {
@@ -123,26 +124,30 @@ export async function openNifti(file: InputFile): Promise<NiftiImage> {
   const grid = gridOf(header, file.name);
   const frameCount = header.dims.slice(4, header.dims[0] + 1).reduce((product, size) => product * size, 1);
   requireIntegerInRange(`The number of frames in ${file.name}`, frameCount, 1, MOST_FRAMES);
-  requireRoomFor(header.vox_offset + frameCount * voxelCount(grid) * Type.BYTES_PER_ELEMENT, file, isGzipped(file));
+  const length = voxelCount(grid) * Type.BYTES_PER_ELEMENT;
+  requireRoomFor(header.vox_offset + frameCount * length, file, isGzipped(file));
   // A slope of 0 means unscaled; nibabel writes NaN for the same.
   const [slope, intercept] = header.scl_slope ? [header.scl_slope, header.scl_inter || 0] : [1, 0];
+  const decode = (bytes: Uint8Array<ArrayBuffer>): VoxelArray => decodeVoxels(bytes, Type, header.littleEndian);
   return {
     ...grid,
     frameCount,
     description: header.description,
     facts,
-    async *frames() {
-      const reader = ByteReader.open(file);
-      try {
-        await reader.read(header.vox_offset);
-        for (let frame = 0; frame < frameCount; frame++) {
-          const bytes = await reader.read(voxelCount(grid) * Type.BYTES_PER_ELEMENT);
-          if (frame === frameCount - 1) await reader.finish();
-          yield rescaleVoxels(decodeVoxels(bytes, Type, header.littleEndian), slope, intercept);
-        }
-      } finally {
-        await reader.cancel();
+    async *frames({ firstNeeded = 0, spare } = {}) {
+      for (let frame = 0; frame < firstNeeded; frame++) yield new Float32Array();
+      const blocks = { start: header.vox_offset + firstNeeded * length, length, count: frameCount - firstNeeded };
+      if (isRescaled(slope, intercept)) {
+        const stored = new Uint8Array(length);
+        for await (const bytes of readBlocks(file, blocks, () => stored))
+          yield rescaleVoxels(decode(bytes), slope, intercept, spare?.());
+        return;
       }
+      const spareBytes = (): Uint8Array<ArrayBuffer> | undefined => {
+        const values = Type === Float32Array ? spare?.() : undefined;
+        return values && bytesOf(values);
+      };
+      for await (const bytes of readBlocks(file, blocks, spareBytes)) yield decode(bytes);
     },
   };
 }

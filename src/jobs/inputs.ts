@@ -31,6 +31,9 @@ export abstract class JobInputs {
     return [...this.#used.values()].flatMap((paths) => [...paths]);
   }
 
+  /** Says that `checksums` will be asked for, so that a platform with a thread to spare can start on the files read so far. */
+  anticipateChecksums(): void {}
+
   /** The checksum of several files is that of their sorted checksums, so it does not depend on their names. */
   async checksum(paths: Iterable<string>): Promise<string> {
     const parts = [];
@@ -50,10 +53,10 @@ export abstract class JobInputs {
     const { contents } = file;
     return {
       ...file,
-      bytes: (start = 0, end = file.size) => {
+      bytes: (start = 0, end = file.size, into) => {
         // A look at a file's first bytes or header, to sort a folder, is no use of it.
         if (start > 0 || (!isNeighbour && end >= file.size && end > SNIFF_BYTES)) used.add(this.resolve(file.path));
-        return file.bytes(start, end);
+        return file.bytes(start, end, into);
       },
       sibling: async (name) => {
         const sibling = await file.sibling(name);

@@ -4,7 +4,7 @@ import { openDynamicPet } from "../formats/dynamic-pet.ts";
 import { requireSameFrame } from "../formats/frame-of-reference.ts";
 import type { PetScan } from "../formats/image-facts.ts";
 import { readLabels, readMask } from "../formats/labels.ts";
-import { type QuantifyPetOptions, quantifyPet } from "../pet/quantify.ts";
+import { type QuantifyPetOptions, quantifyPet, READING_STEP } from "../pet/quantify.ts";
 import type { PetQuantification } from "../pet/results.ts";
 import type { JobInputs } from "./inputs.ts";
 import { type BloodFlags, readRecordings, unlessPath } from "./pet-blood.ts";
@@ -68,7 +68,11 @@ export async function quantifyPetFiles(
     lowerBoundMm: flags.lowerBound,
     isBloodDecayCorrected: flags.decayCorrectBlood === undefined ? flags.bloodDecayCorrected || undefined : false,
     radionuclide: flags.radionuclide ?? flags.decayCorrectBlood,
-    onProgress,
+    onProgress: (step, fraction) => {
+      // By now every file has been read, and unpacking no longer needs the other thread.
+      if (step === READING_STEP && fraction === 1) inputs.anticipateChecksums();
+      onProgress?.(step, fraction);
+    },
   });
   const { results } = quantification;
   results.warnings.push(...(labels?.warnings ?? []), ...(vesselMask?.warnings ?? []));

@@ -1,8 +1,10 @@
 import { maxIndex, sum } from "d3-array";
+import { emptySums, total } from "../core/arrays.ts";
 import { type FrameTimes, frameEndSeconds, frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import { type Grid, refineGrid, type Vec3, vec3, voxelCount, voxelSizeMm, voxelVolumeMl } from "../core/grid.ts";
+import { addBlockMeans } from "./block-means.ts";
 import type { FrameSource } from "./frame-source.ts";
 import type { DynamicImage } from "./segmentation/foreground.ts";
 
@@ -82,31 +84,6 @@ export function workingGrid(scan: Grid): { grid: Grid; factors: Vec3 } {
   return { grid, factors };
 }
 
-/** Adds `weight` times the mean of each block of voxels. Values that are not numbers count as zero. */
-export function addBlockMeans(
-  target: Float32Array,
-  coarse: Grid,
-  source: Float32Array,
-  fine: Grid,
-  factors: Vec3,
-  weight: number,
-): void {
-  const [fx, fy, fz] = factors;
-  const [nx, ny, nz] = coarse.shape;
-  const scale = weight / (fx * fy * fz);
-  for (let k = 0; k < nz * fz; k++) {
-    for (let j = 0; j < ny * fy; j++) {
-      let from = fine.shape[0] * (j + fine.shape[1] * k);
-      const row = nx * (Math.floor(j / fy) + ny * Math.floor(k / fz));
-      for (let i = 0; i < nx; i++) {
-        let total = 0;
-        for (let part = 0; part < fx; part++) total += source[from++];
-        if (Number.isFinite(total)) target[row + i] += scale * total;
-      }
-    }
-  }
-}
-
 /** Reads only as far as the end of the first pass, which it finds from the activity and not by counting frames. */
 export async function readBolus(source: FrameSource): Promise<BolusImage> {
   const { scan } = source;
@@ -117,24 +94,16 @@ export async function readBolus(source: FrameSource): Promise<BolusImage> {
   for await (const [frame, values] of source.sweep(0, () => true)) {
     if (group.length === 0) {
       group = frameGroup(scan, frame);
-      frames.push(new Float32Array(voxelCount(grid)));
+      frames.push(emptySums(voxelCount(grid)));
       times.frameStartSeconds.push(scan.frameStartSeconds[frame]);
       times.frameDurationSeconds.push(sum(group, (member) => scan.frameDurationSeconds[member]));
     }
     const latest = frames.length - 1;
-    addBlockMeans(
-      frames[latest],
-      grid,
-      values,
-      scan,
-      factors,
-      scan.frameDurationSeconds[frame] / times.frameDurationSeconds[latest],
-    );
+    const share = scan.frameDurationSeconds[frame] / times.frameDurationSeconds[latest];
+    addBlockMeans({ ...grid, data: frames[latest] }, values, scan, { counts: factors }, share);
     group.shift();
     if (group.length > 0) continue;
-    let total = 0;
-    for (let voxel = 0; voxel < frames[latest].length; voxel++) total += frames[latest][voxel];
-    times.totalsBq.push(total * voxelVolumeMl(grid));
+    times.totalsBq.push(total(frames[latest]) * voxelVolumeMl(grid));
     const { last, isComplete } = bolusWindow(times);
     const isLate = scan.frameStartSeconds[frame] > LAST_SEARCHED_SECONDS;
     if (isComplete && (times.totalsBq[last] > CERTAIN_BOLUS_BQ || isLate)) break;

@@ -1,3 +1,4 @@
+import { scaleInPlace } from "../core/arrays.ts";
 import { BLOOD_ACTIVITIES, BLOOD_QUANTITIES, type BloodSamples } from "../core/blood.ts";
 import { mapCurve } from "../core/curve.ts";
 import { type DynamicScan, frameEndSeconds } from "../core/dynamic-scan.ts";
@@ -22,13 +23,9 @@ export function scanAtInjection(scan: DynamicScan, radionuclide: string | undefi
     ...scan,
     isDecayCorrected: true,
     decayReferenceSeconds: 0,
-    async *frames() {
+    async *frames(hints) {
       let frame = 0;
-      for await (const values of scan.frames()) {
-        const scale = 1 / factors[frame++];
-        for (let voxel = 0; voxel < values.length; voxel++) values[voxel] *= scale;
-        yield values;
-      }
+      for await (const values of scan.frames(hints)) yield scaleInPlace(values, 1 / factors[frame++]);
     },
   };
 }

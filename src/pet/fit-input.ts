@@ -4,10 +4,10 @@ import { least, mean, range, sum } from "d3-array";
 import { type Curve, interpolate } from "../core/curve.ts";
 import { type FrameTimes, frameMiddleSeconds } from "../core/dynamic-scan.ts";
 import { fitCovariance, fitLeastSquares, type LeastSquaresProblem } from "../core/least-squares.ts";
-import { choleskySolver, dot } from "../core/small-matrix.ts";
+import { dot } from "../core/small-matrix.ts";
 import type { Stretch, VesselReadings } from "./carotids/stretches.ts";
 import { inputModel } from "./input-model.ts";
-import { frameMeans } from "./kinetics/input-curve.ts";
+import { FrameReader } from "./kinetics/input-curve.ts";
 
 export interface InputFit {
   wholeBlood: Curve;
@@ -39,25 +39,41 @@ const TRIAL = { mostIterations: 8, tolerance: 2e-3 };
 const FINAL = { mostIterations: 40, tolerance: 1e-4 };
 const STEP = 1e-5;
 
-/** Weighted residuals of a stretch, once its own gain and spills are fitted within what is expected of them. */
-function stretchResiduals(
-  { excess, spills }: Stretch,
-  weights: number[],
-  bloodExcess: number[],
-  gain: number,
-  gainSpread: number,
-): number[] {
-  const model = bloodExcess.map((value, frame) => gain * value * weights[frame]);
-  const columns = [
-    model.map((value) => gainSpread * value),
-    ...spills.map((spill) => spill.map((value, frame) => value * weights[frame])),
-  ];
-  const left = excess.map((value, frame) => value * weights[frame] - model[frame]);
-  const solve = choleskySolver(columns.map((a, i) => columns.map((b, j) => dot(a, b) + Number(i === j))));
-  const shares = solve?.(columns.map((column) => dot(column, left))) ?? columns.map(() => Number.NaN);
-  for (const [k, column] of columns.entries())
-    for (let frame = 0; frame < left.length; frame++) left[frame] -= shares[k] * column[frame];
-  return left.concat(shares);
+/** Adds a stretch's weighted residuals, given the blood's excess and the gain that the stretch is expected to have. */
+type StretchResiduals = (bloodExcess: number[], gain: number, residuals: number[]) => void;
+
+/** The stretch's own gain and spills are fitted within what is expected of them. */
+function stretchResiduals({ excess, spills }: Stretch, weights: number[], gainSpread: number): StretchResiduals {
+  const frameCount = weights.length;
+  // With a row more for each spill's expected size, fitting the spills is projecting them out.
+  const weighted = (curve: number[], spill?: number): Float64Array =>
+    Float64Array.from([
+      ...curve.map((value, frame) => value * weights[frame]),
+      ...spills.map((_, k) => Number(k === spill)),
+    ]);
+  const directions: Float64Array[] = [];
+  const withoutSpills = (column: Float64Array): Float64Array => {
+    for (const direction of directions) {
+      const share = dot(direction, column);
+      for (let row = 0; row < column.length; row++) column[row] -= share * direction[row];
+    }
+    return column;
+  };
+  for (const [k, spill] of spills.entries()) {
+    const rest = withoutSpills(weighted(spill, k));
+    directions.push(rest.map((value) => value / Math.sqrt(dot(rest, rest))));
+  }
+  const data = withoutSpills(weighted(excess));
+  const model = new Float64Array(data.length);
+  return (bloodExcess, gain, residuals) => {
+    for (let row = 0; row < model.length; row++)
+      model[row] = row < frameCount ? gain * bloodExcess[row] * weights[row] : 0;
+    withoutSpills(model);
+    const squares = dot(model, model);
+    const ownGain = (gainSpread * (dot(model, data) - squares)) / (gainSpread ** 2 * squares + 1);
+    for (let row = 0; row < model.length; row++) residuals.push(data[row] - (1 + gainSpread * ownGain) * model[row]);
+    residuals.push(ownGain);
+  };
 }
 
 /** `areaError` is how far the logarithm of the gain may be from 0. */
@@ -85,26 +101,24 @@ export function fitInput(
   // Samples overrule a size that is plainly wrong: the penalty is Student's t with two degrees of freedom.
   const gainPenalty = (z: number): number =>
     sampleCount > 0 ? Math.sign(z) * Math.sqrt(3 * Math.log1p((z * z) / 3)) : z;
-  const imageResiduals = (curve: Curve, gain: number): number[][] => {
-    const blood = frameMeans(curve, times).map((value, frame) => value - background[frame]);
-    return stretches.map((stretch, index) =>
-      stretchResiduals(
-        stretch,
-        weights[index],
-        blood,
-        stretch.kind === "vein" ? 1 : gain,
-        stretch.kind === "vein" ? 10 : GAIN_SPREAD,
-      ),
-    );
+  const ofStretches = stretches.map((stretch, index) =>
+    stretchResiduals(stretch, weights[index], stretch.kind === "vein" ? 10 : GAIN_SPREAD),
+  );
+  const reader = new FrameReader(times, "mean");
+  const withImageResiduals = (curve: Curve, gain: number, residuals: number[]): number[] => {
+    const blood = reader.values(curve).map((value, frame) => value - background[frame]);
+    for (let index = 0; index < stretches.length; index++)
+      ofStretches[index](blood, stretches[index].kind === "vein" ? 1 : gain, residuals);
+    return residuals;
   };
   const problemWith = (slack: number): LeastSquaresProblem => ({
     residuals: ([logGain, ...own]) => {
       const curve = model.curve(own);
-      return [gainPenalty(logGain / areaError)].concat(
-        model.penalties(own, slack),
-        sampleErrors(curve).map((error) => error / sampleNoise),
-        ...imageResiduals(curve, Math.exp(logGain)),
-      );
+      return withImageResiduals(curve, Math.exp(logGain), [
+        gainPenalty(logGain / areaError),
+        ...model.penalties(own, slack),
+        ...sampleErrors(curve).map((error) => error / sampleNoise),
+      ]);
     },
     lower: [-4, ...model.lower],
     upper: [4, ...model.upper],
@@ -123,7 +137,7 @@ export function fitInput(
   const [logGain, ...own] = fit.parameters;
   const wholeBlood = model.curve(own);
   const imageMisfit = Math.sqrt(
-    sum(imageResiduals(wholeBlood, Math.exp(logGain)), (some) => dot(some, some)) /
+    sum(withImageResiduals(wholeBlood, Math.exp(logGain), []), (residual) => residual ** 2) /
       sum(weights.flat(), (weight) => Number(weight > 0)),
   );
   const covariance = fitCovariance(problem, fit, Math.max(1, imageMisfit ** 2));

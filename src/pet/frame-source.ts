@@ -5,10 +5,13 @@ const MOST_HELD_BYTES = 170e6;
 
 /**
  * Reads a scan's frames in several sweeps while decompressing it once, where memory allows: frames that a later sweep
- * needs are held up to a limit, and otherwise the file is read again. Frames are shared, so callers must not change them.
+ * needs are held up to a limit, and otherwise the file is read again. Callers must not change a frame, nor keep it
+ * beyond the next.
  */
 export class FrameSource {
   readonly #held = new Map<number, Float32Array>();
+  /** Frames that have served, once the reader has asked for one. */
+  #spares?: Float32Array[];
   #stream?: AsyncGenerator<Float32Array>;
   #position = 0;
 
@@ -22,9 +25,9 @@ export class FrameSource {
     for (let frame = first; frame < this.scan.frameStartSeconds.length; frame++) {
       const values = this.#held.get(frame) ?? (await this.#read(frame));
       this.#held.delete(frame);
-      const fits = (this.#held.size + 1) * values.byteLength <= this.mostHeldBytes;
-      if (fits && isNeededAgain(frame)) this.#held.set(frame, values);
+      if (isNeededAgain(frame) && this.#hasRoomFor(1, values)) this.#held.set(frame, values);
       yield [frame, values];
+      if (!this.#held.has(frame) && this.#hasRoomFor(this.#spares?.length ?? 0, values)) this.#spares?.push(values);
     }
   }
 
@@ -32,10 +35,20 @@ export class FrameSource {
     await this.#stream?.return(undefined);
   }
 
+  #hasRoomFor(count: number, { byteLength }: Float32Array): boolean {
+    return (this.#held.size + count) * byteLength <= this.mostHeldBytes;
+  }
+
+  #takeSpare(): Float32Array | undefined {
+    this.#spares ??= [];
+    return this.#spares.pop();
+  }
+
   async #read(frame: number): Promise<Float32Array> {
     if (!this.#stream || this.#position > frame) {
-      await this.close();
-      [this.#stream, this.#position] = [this.scan.frames(), 0];
+      if (this.#stream) await this.close();
+      this.#stream = this.scan.frames({ firstNeeded: frame, spare: () => this.#takeSpare() });
+      this.#position = 0;
     }
     for (;;) {
       const { value } = await this.#stream.next();

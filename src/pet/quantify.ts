@@ -1,14 +1,14 @@
 import { mean } from "d3-array";
 import type { BloodSamples } from "../core/blood.ts";
 import { type DynamicScan, frameEndSeconds } from "../core/dynamic-scan.ts";
-import { type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
+import { type Grid, type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
 import type { RunOptions } from "../core/progress.ts";
 import { resultsHeader } from "../core/results.ts";
 import { arterialReference, compareWithArterial } from "./arterial-reference.ts";
 import { modelBlood, plasmaInput } from "./blood-model.ts";
 import { readBolus } from "./bolus.ts";
 import { quantifyBrain } from "./brain.ts";
-import { prepareGtm } from "./brain-gtm.ts";
+import { type BrainCorrector, prepareGtm } from "./brain-gtm.ts";
 import { checkTiming } from "./carotids/checks.ts";
 import { locateVessels } from "./carotids/locate.ts";
 import { cutOut, patchAround } from "./carotids/patch.ts";
@@ -22,10 +22,10 @@ import { firstFrameFrom } from "./kinetics/patlak.ts";
 import { prepareLabelCheck } from "./label-check.ts";
 import { correctMotion } from "./motion/correct.ts";
 import { readRegionCurves } from "./region-curves.ts";
-import { placeRegions } from "./regions.ts";
+import { placeRegions, type Region } from "./regions.ts";
 import type { PetQuantification, PetResults } from "./results.ts";
 import { meanImage } from "./segmentation/foreground.ts";
-import { fwhmAlongGrid, type PetChoices, resolveSettings } from "./settings.ts";
+import { fwhmAlongGrid, type PetChoices, type PetSettings, resolveSettings } from "./settings.ts";
 import { withInputError } from "./uptake.ts";
 
 export interface QuantifyPetOptions extends PetChoices, RunOptions {
@@ -38,6 +38,18 @@ export interface QuantifyPetOptions extends PetChoices, RunOptions {
   assumeAligned?: boolean;
   /** The carotids, on any grid, in place of those that the segmentation finds. */
   vesselMask?: Volume<VoxelArray>;
+}
+
+export const READING_STEP: string = "Reading frames";
+
+async function prepareAtlas(
+  grid: Grid,
+  { labels, labelNames, threads }: QuantifyPetOptions,
+  { brainCorrection, fwhmMm }: PetSettings,
+): Promise<{ regions: Region[]; warnings: string[]; corrector?: BrainCorrector }> {
+  const atlas = labels ? placeRegions(labels, labelNames, grid) : { regions: [], warnings: [] };
+  if (brainCorrection !== "gtm") return atlas;
+  return { ...atlas, corrector: await prepareGtm(atlas.regions, grid, fwhmAlongGrid(grid, fwhmMm), threads) };
 }
 
 /** From a dynamic brain scan to its input function, and to Ki and CMRglc in each region and voxel. */
@@ -53,16 +65,13 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
   const blood = modelBlood(samples, settings);
   const arterial = arterialReference(samples, blood, scan);
   const correct = prepareCorrection(blood.wholeBlood, scan, settings, vesselMask);
-  const atlas = options.labels ? placeRegions(options.labels, options.labelNames, scan) : { regions: [], warnings: [] };
-  const corrector =
-    settings.brainCorrection === "gtm"
-      ? await prepareGtm(atlas.regions, scan, fwhmAlongGrid(scan, settings.fwhmMm), threads)
-      : undefined;
   const steadied = correctMotion(scan, { ...settings, threads });
   const source = new FrameSource(steadied.scan);
   try {
     onProgress?.("Finding the carotids", 0);
-    const bolus = await readBolus(source);
+    // The scan is being unpacked while the labels are placed.
+    const [bolus, atlas] = await Promise.all([readBolus(source), prepareAtlas(scan, options, settings)]);
+    const { corrector } = atlas;
     const bolusFrames = checkGaps(scan, bolus);
     const vessels = await locateVessels(bolus, scan, { ...settings, vesselMask, threads });
     const patch = patchAround(scan, vessels.carotidVoxels.voxels);
@@ -81,7 +90,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
       (values, fraction) => {
         labelCheck.addFrame(values, patch.frames.length);
         patch.frames.push(cutOut(values, scan, patch.box));
-        onProgress?.("Reading frames", fraction);
+        onProgress?.(READING_STEP, fraction);
       },
     );
     atlas.warnings.push(...labelCheck.warnings(options.assumeAligned));

@@ -2,10 +2,14 @@ import type { Volume, VoxelArray } from "../core/grid.ts";
 import type { WeightedVoxels } from "../core/resample.ts";
 import type { FrameSource } from "./frame-source.ts";
 
-export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
+function positiveIndices(data: VoxelArray): number[] {
   const found = [];
-  for (let voxel = 0; voxel < data.length; voxel++) if (data[voxel] > 0) found.push(voxel);
-  const voxels = Int32Array.from(found);
+  for (let voxel = 0, { length } = data; voxel < length; voxel++) if (data[voxel] > 0) found.push(voxel);
+  return found;
+}
+
+export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
+  const voxels = new Int32Array(positiveIndices(data));
   return { voxels, weights: new Float32Array(voxels.length).fill(1) };
 }
 

@@ -1,6 +1,6 @@
 import { quantile } from "d3-array";
 import { smoothVolume } from "../compute/smooth.ts";
-import { centredGrid, emptyVolume, type Grid, type Vec3, type Volume, type VoxelArray, vec3 } from "../core/grid.ts";
+import { centredGrid, emptyVolume, type Vec3, type Volume, vec3 } from "../core/grid.ts";
 import { sampleNearest } from "../core/resample.ts";
 import type { PetQuantification } from "../pet/results.ts";
 import type { Markup } from "./html.ts";
@@ -21,18 +21,19 @@ const PLANE_AXES: [Plane, number, number, number][] = [
   ["axial", 0, 1, 2],
 ];
 
+/** Raises the pixels from `first` on, `step` apart, to a row's values. */
+function raiseTo(pixels: Float32Array, first: number, step: number, row: Float32Array): void {
+  for (let i = 0; i < row.length; i++) if (row[i] > pixels[first + step * i]) pixels[first + step * i] = row[i];
+}
+
 /** The highest value along one axis, as a volume that is one voxel thick. */
-function maximumProjection({ shape, data }: Volume<VoxelArray>, view: Grid, through: number, centreMm: Vec3): Volume {
-  const flat = vec3((axis) => (axis === through ? 1 : view.shape[axis]));
+function maximumProjection({ shape, data }: Volume, through: number, centreMm: Vec3): Volume {
+  const flat = vec3((axis) => (axis === through ? 1 : shape[axis]));
   const projection = emptyVolume(centredGrid(flat, [PIXEL_MM, PIXEL_MM, PIXEL_MM], centreMm));
   const [sx, sy, sz] = [1, flat[0], flat[0] * flat[1]].map((stride, axis) => (axis === through ? 0 : stride));
-  for (let k = 0, voxel = 0; k < shape[2]; k++) {
-    for (let j = 0; j < shape[1]; j++) {
-      for (let i = 0; i < shape[0]; i++, voxel++) {
-        const pixel = sx * i + sy * j + sz * k;
-        if (data[voxel] > projection.data[pixel]) projection.data[pixel] = data[voxel];
-      }
-    }
+  for (let k = 0, row = 0; k < shape[2]; k++) {
+    for (let j = 0; j < shape[1]; j++, row += shape[0])
+      raiseTo(projection.data, sy * j + sz * k, sx, data.subarray(row, row + shape[0]));
   }
   return projection;
 }
@@ -66,9 +67,7 @@ export async function vesselPictures({
   );
   return figures(
     PLANE_AXES.map(([plane, across, down, through]) => {
-      const [image, veinShadow, carotidShadow] = volumes.map((volume) =>
-        maximumProjection(volume, view, through, centreMm),
-      );
+      const [image, veinShadow, carotidShadow] = volumes.map((volume) => maximumProjection(volume, through, centreMm));
       const outlines = [
         { volume: veinShadow, colour: VEIN_COLOUR },
         { volume: carotidShadow, colour: CAROTID_COLOUR },

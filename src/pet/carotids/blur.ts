@@ -19,8 +19,8 @@ export function rowsOf({ shape, affine }: Grid, voxels: Int32Array): Rows {
   return { shape, affine, voxels, rowOf };
 }
 
-/** Adds `scale` times the points' image to `values`: the share of each row's voxel that they seem to fill. */
-export type Blur = (points: VesselPoint[], scale?: number, values?: number[]) => number[];
+/** Adds the points' image to `values`: the share of each row's voxel that they seem to fill. */
+export type Blur = (points: VesselPoint[], values?: Float64Array) => Float64Array;
 
 /** A Gaussian blur from points to rows. `sigmaMm` is along the grid's own axes. */
 export function gaussianBlur(rows: Rows, sigmaMm: Vec3): Blur {
@@ -51,9 +51,9 @@ export function gaussianBlur(rows: Rows, sigmaMm: Vec3): Blur {
     return total;
   };
 
-  return (points, scale = 1, values = zeros(rows.voxels.length)) => {
+  return (points, values = new Float64Array(rows.voxels.length)) => {
     for (const { atMm, volumeMm3 } of points) {
-      const amount = (scale * volumeMm3 * perMm3) / (placeTaps(0, atMm) * placeTaps(1, atMm) * placeTaps(2, atMm));
+      const amount = (volumeMm3 * perMm3) / (placeTaps(0, atMm) * placeTaps(1, atMm) * placeTaps(2, atMm));
       for (let k = low[2]; k <= high[2]; k++) {
         for (let j = low[1]; j <= high[1]; j++) {
           const weight = amount * tapsZ[k - first[2]] * tapsY[j - first[1]];
@@ -68,5 +68,3 @@ export function gaussianBlur(rows: Rows, sigmaMm: Vec3): Blur {
     return values;
   };
 }
-
-export const zeros = (count: number): number[] => new Array<number>(count).fill(0);

@@ -1,9 +1,8 @@
 // Moves a tube's centre line until its blurred image matches the map of arterial blood.
-import { range } from "d3-array";
-import { distanceMm, type Vec3 } from "../../core/grid.ts";
+import { distanceMm, type Vec3, vec3 } from "../../core/grid.ts";
 import { fitLeastSquares } from "../../core/least-squares.ts";
-import { gaussianBlur, zeros } from "./blur.ts";
-import type { FitRows } from "./fit-shape.ts";
+import { gaussianBlur } from "./blur.ts";
+import { type FitRows, residualsOf } from "./fit-rows.ts";
 import { directionOf, moved, normalsOf, resampleLine, type Tube, tubePoints, tubeSampling } from "./tube.ts";
 
 const NODE_SPACING_MM = 3;
@@ -16,23 +15,25 @@ const STEP_MM = 1e-3;
 const tangentAt = (line: Vec3[], node: number): Vec3 =>
   directionOf(line[node - 1] ?? line[node], line[node + 1] ?? line[node]);
 
-/** The change of direction at each inner node, along its two normals, over the expected change. */
-function bendingOf(start: Vec3[]): (line: Vec3[]) => number[] {
-  const inner = range(1, start.length - 1);
-  const turns = (line: Vec3[], node: number): [Vec3, Vec3] => [
-    directionOf(line[node - 1], line[node]),
-    directionOf(line[node], line[node + 1]),
-  ];
-  const expected = inner.map((node) => {
-    const [before, after] = [Math.max(node - 1, 0), Math.min(node + 1, start.length - 1)];
-    const turn = distanceMm(tangentAt(start, before), tangentAt(start, after)) / 2;
+/** How much each node is expected to turn the line. */
+function expectedTurns(line: Vec3[]): number[] {
+  return line.map((_, node) => {
+    const [before, after] = [Math.max(node - 1, 0), Math.min(node + 1, line.length - 1)];
+    const turn = distanceMm(tangentAt(line, before), tangentAt(line, after)) / 2;
     return Math.hypot(CURVATURE.least * NODE_SPACING_MM, CURVATURE.share * turn);
   });
-  return (line) =>
-    inner.flatMap((node, index) => {
-      const [from, to] = turns(line, node);
-      return to.map((value, axis) => (value - from[axis]) / expected[index]);
-    });
+}
+
+/** The change of direction at a node, over the expected change. The ends have none. */
+function bendAt(line: Vec3[], node: number, expected: number[]): Vec3 {
+  if (node === 0 || node === line.length - 1) return [0, 0, 0];
+  const from = directionOf(line[node - 1], line[node]);
+  const to = directionOf(line[node], line[node + 1]);
+  return vec3((axis) => (to[axis] - from[axis]) / expected[node]);
+}
+
+function weighRows(column: Float64Array, base: Float64Array, weights: Float64Array, factor: number): void {
+  for (let row = 0; row < base.length; row++) column[row] = factor * weights[row] * (column[row] - base[row]);
 }
 
 /** `rows.values` hold this tube alone. Inner nodes move across the line, and the ends along it too. */
@@ -52,35 +53,42 @@ export function fitPath(tube: Tube, rows: FitRows, sigmaMm: Vec3, amplitude: num
   };
   const sampling = tubeSampling({ centreLineMm: start, radiusMm }, Math.min(...sigmaMm));
   const blur = gaussianBlur(rows, sigmaMm);
-  const imageOf = (centreLineMm: Vec3[]): number[] => blur(tubePoints({ centreLineMm, radiusMm }, sampling), amplitude);
-  const bending = bendingOf(start);
-  const penalties = (lengthsMm: number[]): number[] => [
-    ...bending(lineWith(lengthsMm)),
-    ...lengthsMm.map((length) => length / MOVE_MM),
-  ];
-  const { values, weights } = rows;
+  const imageOf = (centreLineMm: Vec3[], into?: Float64Array): Float64Array =>
+    blur(tubePoints({ centreLineMm, radiusMm }, sampling), into?.fill(0));
+  const expected = expectedTurns(start);
 
+  // The residuals are the rows', then three for each node's bend, then one for each move.
   const residuals = (lengthsMm: number[]): number[] => {
-    const image = imageOf(lineWith(lengthsMm));
-    for (let row = 0; row < image.length; row++) image[row] = weights[row] * (image[row] - values[row]);
-    return image.concat(penalties(lengthsMm));
+    const line = lineWith(lengthsMm);
+    const all = residualsOf(rows, imageOf(line), { amplitude, level: 0 });
+    all.push(
+      ...line.flatMap((_, node) => bendAt(line, node, expected)),
+      ...lengthsMm.map((length) => length / MOVE_MM),
+    );
+    return all;
   };
+  const [firstBend, firstMove] = [rows.voxels.length, rows.voxels.length + 3 * start.length];
+  const columns = moves.map(() => new Float64Array(firstMove + moves.length));
+  const base = new Float64Array(firstBend);
   // A node moves only the two pieces that meet at it.
-  const jacobian = (lengthsMm: number[]): number[][] => {
-    const [line, base] = [lineWith(lengthsMm), penalties(lengthsMm)];
-    const near = (all: Vec3[], node: number): Vec3[] => all.slice(Math.max(node - 1, 0), node + 2);
-    const images = line.map((_, node) => imageOf(near(line, node)));
-    return moves.map(({ node }, index) => {
-      const stepped = lengthsMm.with(index, lengthsMm[index] + STEP_MM);
-      const column = imageOf(near(lineWith(stepped), node));
-      for (let row = 0; row < column.length; row++)
-        column[row] = (weights[row] * (column[row] - images[node][row])) / STEP_MM;
-      return column.concat(penalties(stepped).map((value, row) => (value - base[row]) / STEP_MM));
+  const jacobian = (lengthsMm: number[], atStart: number[]): Float64Array[] => {
+    const line = lineWith(lengthsMm);
+    return moves.map(({ node, direction }, index) => {
+      const [first, end] = [Math.max(node - 1, 0), Math.min(node + 2, line.length)];
+      if (node !== moves[index - 1]?.node) imageOf(line.slice(first, end), base);
+      const stepped = line.with(node, moved(line[node], direction, STEP_MM));
+      const column = imageOf(stepped.slice(first, end), columns[index]);
+      weighRows(column, base, rows.weights, amplitude / STEP_MM);
+      for (let near = first, row = firstBend + 3 * first; near < end; near++)
+        for (const bend of bendAt(stepped, near, expected)) column[row] = (bend - atStart[row++]) / STEP_MM;
+      column[firstMove + index] = 1 / MOVE_MM;
+      return column;
     });
   };
-  const { parameters } = fitLeastSquares({ residuals, jacobian }, zeros(moves.length), {
-    mostIterations: 4,
-    tolerance: 2e-3,
-  });
+  const { parameters } = fitLeastSquares(
+    { residuals, jacobian },
+    moves.map(() => 0),
+    { mostIterations: 4, tolerance: 2e-3 },
+  );
   return { centreLineMm: lineWith(parameters), radiusMm };
 }

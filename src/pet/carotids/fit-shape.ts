@@ -3,7 +3,6 @@
 import { groups, mean, range, sum } from "d3-array";
 import {
   affineDeterminant,
-  type Grid,
   refineGrid,
   type Vec3,
   type Volume,
@@ -14,18 +13,12 @@ import {
 } from "../../core/grid.ts";
 import { fitLeastSquares } from "../../core/least-squares.ts";
 import { averageOnto } from "../../core/resample.ts";
-import { dot } from "../../core/small-matrix.ts";
 import { indicesWhere } from "../segmentation/foreground.ts";
-import { gaussianBlur, type Rows, rowsOf } from "./blur.ts";
+import { gaussianBlur } from "./blur.ts";
 import { fitPath } from "./fit-path.ts";
-import { type ArterialMap, arterialMap, blurNeighbours, regressionFilters, type Scene } from "./scene.ts";
-import { voxelsAround } from "./surroundings.ts";
+import { type FitRows, residualsOf, rowsAround, scaleTo } from "./fit-rows.ts";
+import { type ArterialMap, arterialMap, blurNeighbours, type Scene } from "./scene.ts";
 import { moved, type Tube, tubePoints, tubeSampling, type VesselPoint } from "./tube.ts";
-
-export interface FitRows extends Rows {
-  values: number[];
-  weights: number[];
-}
 
 /** What is known of the resolution beforehand, along the patient's axes. */
 export interface ResolutionPrior {
@@ -54,35 +47,7 @@ const HELD = 0.003;
 const ASYMMETRY = 0.15;
 /** A mask from another scanner is expected to lie this far from the PET's vessels. */
 const MASK_SHIFT_MM = 1.5;
-const REACH_SIGMAS = 2.6;
 const FIT_OPTIONS = { mostIterations: 6, tolerance: 1e-3 };
-
-function rowsAround(grid: Grid, map: ArterialMap, centresMm: Vec3[], radiusMm: number, sigmaMm: Vec3): FitRows {
-  const voxels = voxelsAround(
-    grid,
-    centresMm,
-    vec3((axis) => radiusMm + REACH_SIGMAS * sigmaMm[axis]),
-  ).filter((voxel) => map.weights[voxel] > 0);
-  const pick = (all: Float32Array): number[] => Array.from(voxels, (voxel) => all[voxel]);
-  return { ...rowsOf(grid, voxels), values: pick(map.values), weights: pick(map.weights) };
-}
-
-/** The map as amplitude·image + level. */
-function scaleTo(
-  { values, weights }: FitRows,
-  image: number[],
-): { amplitude: number; level: number; residuals: number[] } {
-  const filters = regressionFilters(
-    [image, image.map(() => 1)],
-    weights.map((weight) => weight * weight),
-  );
-  const [amplitude, level] = filters.map((filter) => dot(filter, values));
-  return {
-    amplitude,
-    level,
-    residuals: image.map((value, row) => weights[row] * (amplitude * value + level - values[row])),
-  };
-}
 
 interface Family {
   start: number[];
@@ -107,11 +72,9 @@ function fitFamily(
     residuals: (all: number[]): number[] => {
       const [across, along, ...own] = all;
       const image = gaussianBlur(rows, scene.sigmaMm(fwhmWith(all)))(family.points(own));
-      return scaleTo(rows, image).residuals.concat(
-        across / doubt,
-        (along - across) / ratioDoubt,
-        family.penalties(own),
-      );
+      const residuals = residualsOf(rows, image, scaleTo(rows, image));
+      residuals.push(across / doubt, (along - across) / ratioDoubt, ...family.penalties(own));
+      return residuals;
     },
     lower: [...factorsFor(vec3(() => FWHM_MM.least)), ...family.lower],
     upper: [...factorsFor(vec3(() => FWHM_MM.most)), ...family.upper],

@@ -1,5 +1,6 @@
 // Noise by frame and by axial slice. A 3D scanner's end planes count far less than its middle, and the carotids cross them.
 import { maxIndex, mean, median, range } from "d3-array";
+import { valueAtRank } from "../../core/arrays.ts";
 import { type Grid, vec3, voxelCount, voxelSizeMm } from "../../core/grid.ts";
 import { type DynamicImage, indicesWhere } from "../segmentation/foreground.ts";
 
@@ -34,12 +35,12 @@ export function imageNoise(image: DynamicImage): ImageNoise {
   const { stride, count } = slicing(image);
   const step = stride === 1 ? image.shape[0] : 1;
   const roughness = (values: Float32Array, voxels: number[]): number => {
-    const sizes = new Float32Array(voxels.length);
+    const sizes = new Float64Array(voxels.length);
     for (let member = 0; member < voxels.length; member++) {
       const voxel = voxels[member];
       sizes[member] = Math.abs((values[voxel - step] ?? 0) - 2 * values[voxel] + (values[voxel + step] ?? 0));
     }
-    return sizes.sort()[sizes.length >> 1] ?? 0;
+    return valueAtRank(sizes, sizes.length >> 1) ?? 0;
   };
   const sliceOf = (voxel: number): number => Math.floor(voxel / stride) % count;
   const seen = indicesWhere(voxelCount(image), (voxel) => frames[frames.length - 1][voxel] !== 0);

@@ -4,9 +4,10 @@ import { smoothVolume } from "../../compute/smooth.ts";
 import { type FrameTimes, frameMiddleSeconds } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
 import { emptyVolume, type Grid, type Vec3, vec3, voxelCentreMm, voxelCount, voxelSizeMm } from "../../core/grid.ts";
-import { choleskySolver, dot } from "../../core/small-matrix.ts";
+import { choleskySolver, dot, type Solver } from "../../core/small-matrix.ts";
 import { FWHM_PER_SIGMA } from "../../core/units.ts";
-import { addBlockMeans, workingGrid } from "../bolus.ts";
+import { addBlockMeans } from "../block-means.ts";
+import { workingGrid } from "../bolus.ts";
 import { combineFrames, indicesWhere } from "../segmentation/foreground.ts";
 import { fwhmAlongGrid } from "../settings.ts";
 import type { CarotidCurves } from "./checks.ts";
@@ -49,14 +50,17 @@ const LATE_SHARE = 0.3;
 const DEBLURRING_STEPS = 3;
 const RIDGE = 1e-6;
 
+/** Solves normal equations, with a ridge that lets a column be empty or nearly another. */
+export function ridgeSolver(normal: number[][]): Solver {
+  const solve = choleskySolver(normal.map((row, i) => row.with(i, (row[i] || 1) * (1 + RIDGE))));
+  if (!solve) throw new InputError("Some frames hold no numbers in or around the carotids.");
+  return solve;
+}
+
 /** Weighted least squares as filters: the coefficient of `basis[k]` in any curve is `filters[k]`·curve. */
 export function regressionFilters(basis: number[][], weights: number[]): number[][] {
   const weighted = basis.map((column) => column.map((value, row) => value * weights[row]));
-  const normal = weighted.map((a, i) =>
-    basis.map((b, j) => (dot(a, b) || Number(i === j)) * (i === j ? 1 + RIDGE : 1)),
-  );
-  const solve = choleskySolver(normal);
-  if (!solve) throw new InputError("Some frames hold no numbers in or around the carotids.");
+  const solve = ridgeSolver(weighted.map((a) => basis.map((b) => dot(a, b) || 0)));
   return basis.map((_, k) => {
     const mix = solve(basis.map((_, j) => Number(j === k)));
     const filter = weights.map(() => 0);
@@ -75,9 +79,9 @@ export async function describeScene(
   const { frameStartSeconds, frameDurationSeconds } = patch;
   const { grid, factors } = workingGrid(patch);
   const binned = (values: Float32Array): Float32Array => {
-    const { data } = emptyVolume(grid);
-    addBlockMeans(data, grid, values, patch, factors, 1);
-    return data;
+    const means = emptyVolume(grid);
+    addBlockMeans(means, values, patch, { counts: factors }, 1);
+    return means.data;
   };
   const image = { ...grid, frameDurationSeconds, frames: patch.frames.map(binned) };
   const { frames } = image;

@@ -1,6 +1,7 @@
 // Follows each carotid along the ridge of a map of arterial blood, across the gaps that noise leaves in it.
 import { median, min, range } from "d3-array";
 import FlatQueue from "flatqueue";
+import { highestIndex } from "../../core/arrays.ts";
 import { distanceMm, transformPoint, type Vec3, type Volume, vec3, voxelCentreMm } from "../../core/grid.ts";
 import { stamp } from "./surroundings.ts";
 import { lineLengthMm, resampleLine } from "./tube.ts";
@@ -40,19 +41,62 @@ const OFFSETS = range(27)
   .filter((index) => index !== 13)
   .map((index) => vec3((axis) => (Math.floor(index / 3 ** axis) % 3) - 1));
 
+/** To one of a voxel's 26 neighbours. */
+interface Step extends Record<"x" | "y" | "z" | "lengthMm" | "riseMm", number> {}
+
+/** The cheapest way so far to a voxel. */
+interface Reach extends Record<"start" | "cost" | "gain" | "dipMm" | "from", number> {
+  isSettled: boolean;
+}
+
+/** Offers each neighbour of a settled voxel the way through it. */
+function advance(
+  { shape, data }: Volume,
+  steps: Step[],
+  reached: Map<number, Reach>,
+  front: FlatQueue<number>,
+  voxel: number,
+  level: number,
+): void {
+  const here = reached.get(voxel) as Reach;
+  const nx = shape[0] | 0;
+  const ny = shape[1] | 0;
+  const i = voxel % nx;
+  const j = ((voxel / nx) | 0) % ny;
+  const k = (voxel / (nx * ny)) | 0;
+  for (let index = 0; index < steps.length; index++) {
+    const { x, y, z, lengthMm, riseMm } = steps[index];
+    if (i + x < 0 || j + y < 0 || k + z < 0 || i + x >= nx || j + y >= ny || k + z >= shape[2]) continue;
+    const next = (voxel + x + nx * (y + ny * z)) | 0;
+    const share = data[next] / level;
+    const dipMm = Math.max(0, here.dipMm - riseMm);
+    if (share < LEVEL.floor || dipMm > MOST_DIP_MM) continue;
+    const cost = here.cost + lengthMm / (share * share * share);
+    if (cost >= (reached.get(next)?.cost ?? Number.POSITIVE_INFINITY)) continue;
+    const gain = here.gain + lengthMm * (Math.min(share, 1) - LEVEL.gain);
+    reached.set(next, { start: here.start, cost, gain, dipMm, from: voxel, isSettled: false });
+    front.push(next, cost);
+  }
+}
+
 /**
  * For each start, of the brightest routes from it, the one that gains most. A voxel belongs to the start that reaches
  * it most cheaply, which keeps one carotid out of the other. `climb` is 1 for upwards and −1 for downwards.
  */
 function bestRoutes(map: Volume, starts: Start[], climb: number): number[][] {
-  const { shape, affine, data } = map;
-  const [nx, ny, nz] = shape;
+  const { affine } = map;
   const originMm = transformPoint(affine, [0, 0, 0]);
   const steps = OFFSETS.map((offset) => {
     const toMm = transformPoint(affine, offset);
-    return { offset, lengthMm: distanceMm(originMm, toMm), riseMm: climb * (toMm[2] - originMm[2]) };
+    return {
+      x: offset[0],
+      y: offset[1],
+      z: offset[2],
+      lengthMm: distanceMm(originMm, toMm),
+      riseMm: climb * (toMm[2] - originMm[2]),
+    };
   });
-  const reached = new Map(
+  const reached = new Map<number, Reach>(
     starts.map(({ voxel }, start) => [voxel, { start, cost: 0, gain: 0, dipMm: 0, from: -1, isSettled: false }]),
   );
   const front = new FlatQueue<number>();
@@ -65,22 +109,7 @@ function bestRoutes(map: Volume, starts: Start[], climb: number): number[][] {
     const { start } = here;
     if (here.gain > ends[start].gain) ends[start] = { voxel, gain: here.gain };
     if (here.gain < ends[start].gain - MOST_LOSS_MM) continue;
-    const [i, j, k] = [voxel % nx, Math.floor(voxel / nx) % ny, Math.floor(voxel / (nx * ny))];
-    for (const { offset, lengthMm, riseMm } of steps) {
-      const x = i + offset[0];
-      const y = j + offset[1];
-      const z = k + offset[2];
-      if (x < 0 || y < 0 || z < 0 || x >= nx || y >= ny || z >= nz) continue;
-      const next = x + nx * (y + ny * z);
-      const share = data[next] / starts[start].level;
-      const dipMm = Math.max(0, here.dipMm - riseMm);
-      if (share < LEVEL.floor || dipMm > MOST_DIP_MM) continue;
-      const cost = here.cost + lengthMm / (share * share * share);
-      if (cost >= (reached.get(next)?.cost ?? Number.POSITIVE_INFINITY)) continue;
-      const gain = here.gain + lengthMm * (Math.min(share, 1) - LEVEL.gain);
-      reached.set(next, { start, cost, gain, dipMm, from: voxel, isSettled: false });
-      front.push(next, cost);
-    }
+    advance(map, steps, reached, front, voxel, starts[start].level);
   }
   return ends.map((end) => {
     const route = [];
@@ -119,8 +148,7 @@ export function traceCarotids(arterial: Volume, noise: number): Vec3[][] {
   const found: Candidate[] = [];
   for (let attempt = 0; attempt < MOST_SEEDS; attempt++) {
     const { data } = unclaimed;
-    let seed = 0;
-    for (let voxel = 1; voxel < data.length; voxel++) if (data[voxel] > data[seed]) seed = voxel;
+    const seed = highestIndex(data);
     const least = Math.max(LEAST_DEVIATIONS * noise, LEAST_SECOND_LEVEL * (found[0]?.level ?? 0));
     if (!(data[seed] > least)) break;
     const candidate = candidateAt(unclaimed, seed);

@@ -29,7 +29,7 @@ export function unmixBlood(
     const pure = excess(curve);
     const filter = pure.map((value, frame) => (weights[frame] * value) / dot(pure, pure));
     const offset = dot(tissue, pure) / dot(pure, pure);
-    return projectCurves(foreground, filter).map((share) => share - offset);
+    return projectCurves(foreground, filter, offset);
   };
   const [arterial, venous] = [fittedAlone(artery), fittedAlone(vein)];
   const maps = {

@@ -1,6 +1,7 @@
 // Finds, among a segmentation's regions, the curves of arterial blood, venous blood and tissue. Veins are brighter than
 // carotids and touch them in the image, so they are told apart by time alone: blood takes seconds to cross the brain.
-import { median, sum } from "d3-array";
+import { sum } from "d3-array";
+import { valueAtRank } from "../../core/arrays.ts";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
 import type { Vec3, Volume } from "../../core/grid.ts";
 import { connectedPieces, type Foreground, indicesWhere } from "../segmentation/foreground.ts";
@@ -33,12 +34,22 @@ const LEAST_STRENGTH_SHARE = 0.05;
 const SAMPLE_COUNT = 20_000;
 const DEVIATIONS_PER_MAD = 1.4826;
 
+function medianOf(values: Float64Array): number {
+  const half = (values.length - 1) / 2;
+  return (valueAtRank(values, Math.floor(half)) + valueAtRank(values, Math.ceil(half))) / 2 || 0;
+}
+
 /** The median and a standard deviation that ignores the few values that stand out. */
 export function robustSpread(values: Float32Array): { centre: number; deviation: number } {
   const stride = Math.ceil(values.length / SAMPLE_COUNT);
-  const sample = Array.from({ length: Math.floor(values.length / stride) }, (_, index) => values[index * stride]);
-  const centre = median(sample) ?? 0;
-  return { centre, deviation: DEVIATIONS_PER_MAD * (median(sample, (value) => Math.abs(value - centre)) ?? 0) };
+  const numbers = new Float64Array(SAMPLE_COUNT);
+  let count = 0;
+  for (let index = 0; stride > 0 && index + stride <= values.length; index += stride)
+    if (!Number.isNaN(values[index])) numbers[count++] = values[index];
+  const sample = numbers.subarray(0, count);
+  const centre = medianOf(sample);
+  for (let index = 0; index < count; index++) sample[index] = Math.abs(sample[index] - centre);
+  return { centre, deviation: DEVIATIONS_PER_MAD * medianOf(sample) };
 }
 
 export function fillSeconds(curve: number[], { frameStartSeconds, frameDurationSeconds }: FrameTimes): number {
@@ -49,13 +60,13 @@ export function fillSeconds(curve: number[], { frameStartSeconds, frameDurationS
   return frameStartSeconds[frame] + (frameDurationSeconds[frame] * remaining) / areas[frame];
 }
 
-/** Σ weight·value over each foreground voxel's curve. */
-export function projectCurves({ curves }: Foreground, weights: number[]): Float32Array {
+/** Σ weight·value − offset over each foreground voxel's curve. */
+export function projectCurves({ curves }: Foreground, weights: number[], offset: number = 0): Float32Array {
   const projections = new Float32Array(curves.length / weights.length);
   for (let place = 0, index = 0; place < projections.length; place++) {
     let total = 0;
     for (let frame = 0; frame < weights.length; frame++) total += weights[frame] * curves[index++];
-    projections[place] = total;
+    projections[place] = total - offset;
   }
   return projections;
 }

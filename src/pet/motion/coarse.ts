@@ -1,5 +1,6 @@
 // Small copies of the frames, which is all that registration needs.
 import { smoothVolume } from "../../compute/smooth.ts";
+import { addScaled } from "../../core/arrays.ts";
 import {
   composeAffines,
   emptyVolume,
@@ -9,6 +10,7 @@ import {
   vec3,
   voxelSizeMm,
 } from "../../core/grid.ts";
+import { addBlockMeans } from "../block-means.ts";
 
 const COARSE_MM = 6;
 /** Voxels closer than this share most of their noise, so only some are read. */
@@ -32,19 +34,7 @@ export function coarseCopy(grid: Grid, values: Float32Array): Volume {
       ),
     ),
   });
-  const { data, shape } = coarse;
-  const [scale, step, count] = [1 / (counts[0] * counts[1] * counts[2]), steps[0], counts[0]];
-  for (let k = 0; k < shape[2] * factors[2]; k += steps[2]) {
-    for (let j = 0; j < shape[1] * factors[1]; j += steps[1]) {
-      let from = grid.shape[0] * (j + grid.shape[1] * k);
-      const row = shape[0] * (Math.floor(j / factors[1]) + shape[1] * Math.floor(k / factors[2]));
-      for (let voxel = row, end = row + shape[0]; voxel < end; voxel++) {
-        let total = 0;
-        for (let part = 0; part < count; part++, from += step) total += values[from];
-        if (Number.isFinite(total)) data[voxel] += scale * total;
-      }
-    }
-  }
+  addBlockMeans(coarse, values, grid, { counts, steps }, 1);
   return coarse;
 }
 
@@ -55,6 +45,6 @@ export function blurred(image: Volume, fwhmMm: number): Promise<Volume> {
 /** Keeps edges, which move with the head, and drops both the noise and the broad changes that kinetics bring. */
 export async function edgesOf(image: Volume): Promise<Volume> {
   const [fine, broad] = [await blurred(image, BAND_FWHM_MM.fine), await blurred(image, BAND_FWHM_MM.broad)];
-  for (let voxel = 0; voxel < fine.data.length; voxel++) fine.data[voxel] -= broad.data[voxel];
+  addScaled(fine.data, broad.data, -1);
   return fine;
 }

@@ -1,5 +1,5 @@
 import { max } from "d3-array";
-import type { DynamicScan } from "../../core/dynamic-scan.ts";
+import type { DynamicScan, FrameHints } from "../../core/dynamic-scan.ts";
 import type { Vec3 } from "../../core/grid.ts";
 import { type RigidMove, rigidMoveAbout } from "../../core/rigid.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
@@ -76,13 +76,14 @@ export function correctMotion(
   const hasMoved = ({ move, errorMm }: HeadPosition): boolean =>
     displacementMm(rigidMoveAbout(move, tracker.centreMm)) >= Math.max(LEAST_MOVE_MM, LEAST_ERRORS * errorMm);
 
-  async function* frames(): AsyncGenerator<Float32Array> {
+  async function* frames({ firstNeeded = 0, spare }: FrameHints = {}): AsyncGenerator<Float32Array> {
     let frame = 0;
-    for await (const data of scan.frames()) {
+    // The tracker has to see each frame once.
+    for await (const data of scan.frames({ firstNeeded: Math.min(firstNeeded, pending.length), spare })) {
       pending[frame] ??= tracker.follow(data, scan.frameStartSeconds[frame], scan.frameDurationSeconds[frame]);
       const position = await pending[frame];
-      positions[frame++] = position;
-      if (isMotionCorrected && hasMoved(position)) {
+      positions[frame] = position;
+      if (frame++ >= firstNeeded && isMotionCorrected && hasMoved(position)) {
         blankUnseen(await realign({ ...scan, data }, position.move, threads, data), position.move, 0.5);
       }
       yield data;

@@ -50,13 +50,13 @@ function rigidPart(values: number[]): RigidMove {
   return { shiftMm: vec3((axis) => values[axis]), rotationDegrees: vec3((axis) => values[3 + axis]) };
 }
 
-/** Σ row·rowᵀ over the head, where a row is the change per mm and degree, then the templates, then the frame. */
+/** The lower half of Σ row·rowᵀ over the head, where a row is the change per mm and degree, then the templates, then the frame. */
 function products(
   edges: Volume,
   seen: Float32Array,
   templates: Float32Array[],
   head: HeadVoxels,
-): { sums: number[][]; count: number } {
+): { sums: Float64Array; count: number } {
   const { data, shape } = edges;
   const [rowStep, planeStep] = [shape[0], shape[0] * shape[1]];
   const [[ax, ay, az], [bx, by, bz], [cx, cy, cz]] = invertAffine(edges.affine);
@@ -84,7 +84,7 @@ function products(
     for (let i = 0; i < size; i++) for (let j = 0; j <= i; j++) sums[i * size + j] += row[i] * row[j];
     count++;
   }
-  return { sums: range(size).map((i) => range(size).map((j) => sums[Math.max(i, j) * size + Math.min(i, j)])), count };
+  return { sums, count };
 }
 
 /** Gauss-Newton steps from `start`. */
@@ -99,7 +99,9 @@ async function descend(
     const edges = await edgesOf(await realign(frame, move, 1));
     const seen = emptyVolume(frame);
     blankUnseen(seen, move, EDGE_VOXELS);
-    const { sums, count } = products(edges, seen.data, templates, head);
+    const { sums: half, count } = products(edges, seen.data, templates, head);
+    const size = Math.sqrt(half.length);
+    const sums = range(size).map((i) => range(size).map((j) => half[Math.max(i, j) * size + Math.min(i, j)]));
     const rightSide = sums.pop() as number[];
     const squares = rightSide.pop() as number;
     const solve = choleskySolver(sums.map((row, i) => row.slice(0, -1).with(i, row[i] * (1 + 1e-9))));

@@ -1,4 +1,4 @@
-import { total } from "../../core/arrays.ts";
+import { addScaled, total } from "../../core/arrays.ts";
 import {
   type Affine,
   composeAffines,
@@ -49,11 +49,6 @@ const MEMORY_SHARE = 0.5;
 const MISFIT = { rise: 1.3, hopeless: 0.95 };
 const LARGEST_ERROR_MM = 2;
 
-function addScaled(target: Float32Array, kept: number, source: Float32Array, weight: number): Float32Array {
-  for (let voxel = 0; voxel < target.length; voxel++) target[voxel] = kept * target[voxel] + weight * source[voxel];
-  return target;
-}
-
 /** Registers a block of frames, and adds it to the templates. */
 async function place(
   block: Volume,
@@ -78,9 +73,9 @@ async function place(
   const isUnchanged = isLost || (isEarly && changeMm < EARLY.leastErrors * found.errorMm);
   const { data } = isUnchanged ? await edgesOf(await realign(block, last.move, 1)) : found.edges;
   if (recent && (isEarly || !early)) {
-    [templates.early, templates.recent] = [early ? addScaled(early, 1, recent, 1) : recent, data];
+    [templates.early, templates.recent] = [early ? addScaled(early, recent, 1) : recent, data];
   } else {
-    templates.recent = recent ? addScaled(recent, Math.exp(-seconds / (MEMORY_SHARE * elapsedSeconds)), data, 1) : data;
+    templates.recent = recent ? addScaled(recent, data, 1, Math.exp(-seconds / (MEMORY_SHARE * elapsedSeconds))) : data;
   }
   [templates.misfit, templates.blockSeconds] = [found.misfit, seconds];
   return isUnchanged ? last : { move: found.move, errorMm: found.errorMm, isLost };
@@ -104,7 +99,7 @@ export class HeadTracker {
     const coarse = coarseCopy(this.grid, values);
     if (coarse.shape.some((size) => size < FEWEST_COARSE_VOXELS)) return { ...this.#position, isLost: true };
     this.#block ??= { sum: emptyVolume(coarse), seconds: 0 };
-    addScaled(this.#block.sum.data, 1, coarse.data, durationSeconds);
+    addScaled(this.#block.sum.data, coarse.data, durationSeconds);
     this.#block.seconds += durationSeconds;
     const { sum, seconds } = this.#block;
     const [activity, endSeconds] = [total(coarse.data), startSeconds + durationSeconds];

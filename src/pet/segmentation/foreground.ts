@@ -1,6 +1,7 @@
 import { smoothVolume } from "../../compute/smooth.ts";
+import { addScaled, emptySums } from "../../core/arrays.ts";
 import { InputError } from "../../core/errors.ts";
-import { emptyVolume, type Grid, type Vec3, type Volume, vec3, voxelCount } from "../../core/grid.ts";
+import { type Grid, type Vec3, type Volume, vec3, voxelCount } from "../../core/grid.ts";
 
 /** A few frames held in memory. */
 export interface DynamicImage extends Grid {
@@ -44,12 +45,8 @@ export async function smoothImage<Image extends DynamicImage>(
 
 /** Σ weight·frame. */
 export function combineFrames(image: DynamicImage, weights: number[]): Volume {
-  const volume = emptyVolume(image);
-  const { data } = volume;
-  for (const [index, frame] of image.frames.entries()) {
-    const weight = weights[index];
-    for (let voxel = 0; voxel < data.length; voxel++) data[voxel] += weight * frame[voxel];
-  }
+  const volume = { shape: image.shape, affine: image.affine, data: emptySums(voxelCount(image)) };
+  for (const [index, frame] of image.frames.entries()) addScaled(volume.data, frame, weights[index]);
   return volume;
 }
 
