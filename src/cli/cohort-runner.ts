@@ -14,6 +14,7 @@ import { buildFingerprint } from "./build-fingerprint.ts";
 import { absolutePath } from "./disk-tree.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
+import { requireOwnFolder } from "./results-folder.ts";
 import { StudyProcess } from "./study-process.ts";
 import { StudyStore } from "./study-store.ts";
 
@@ -35,6 +36,7 @@ const sharedOptions = ({ threads: _, ...options }: CohortOptions): CohortOptions
 
 /** What the output folder needs at its top, the same whichever job writes it. Another dataset's folder is refused. */
 async function topFiles({ source, modality }: Cohort, out: string): Promise<OutputFiles> {
+  await requireOwnFolder(out, modality === "pet" ? "bids" : "spect cohort");
   if (modality !== "pet") return {};
   const earlier = await readFile(join(out, "dataset_description.json"), "utf8")
     .then(JSON.parse, () => undefined)

@@ -5,7 +5,7 @@ import { type FitFlags, fitOptions } from "../jobs/pet-fit-flags.ts";
 import { type FitRegionsOptions, fitRegions } from "../pet/kinetics/fit-regions.ts";
 import { kineticsFiles, kineticsTable, kineticsUnits } from "../report/kinetics.ts";
 import { Inputs } from "./inputs.ts";
-import { writeOutputs } from "./outputs.ts";
+import { writeResults } from "./results-folder.ts";
 import { printLine, printTable, printWarnings } from "./terminal.ts";
 
 interface Flags extends BloodFlags, FitFlags, Pick<FitRegionsOptions, "weighting" | "calibration"> {
@@ -31,7 +31,7 @@ export async function petFit(path: string, flags: Flags): Promise<void> {
     decayCorrect: flags.decayCorrectBlood,
   });
   results.provenance.inputs = await inputs.checksums();
-  await writeOutputs(flags.out, kineticsFiles(results), inputs);
+  await writeResults(flags.out, "pet fit", kineticsFiles(results), inputs);
 
   const { columns, rows } = kineticsTable(results);
   printTable(columns, rows);

@@ -5,7 +5,7 @@ import { ESTIMATE_LABELS } from "../pet/kinetics/estimates.ts";
 import { petFiles } from "../report/pet-files.ts";
 import { petRegionTable, petSummary } from "../report/pet-summary.ts";
 import { Inputs } from "./inputs.ts";
-import { writeOutputs } from "./outputs.ts";
+import { requireOwnFolder, writeResults } from "./results-folder.ts";
 import { printLine, printTable, printWarnings, showProgress } from "./terminal.ts";
 import { gzipImage } from "./zlib.ts";
 
@@ -21,12 +21,13 @@ async function earlierOptionalFiles(folder: string): Promise<string[]> {
 }
 
 export async function petQuantify(path: string, flags: PetFlags & { out: string }): Promise<void> {
+  await requireOwnFolder(flags.out, "pet quantify");
   const inputs = new Inputs();
   const quantification = await quantifyPetFiles(path, flags, inputs, showProgress);
   const { results } = quantification;
   const files = await petFiles(quantification, gzipImage);
   const outdated = (await earlierOptionalFiles(flags.out)).filter((name) => !(name in files));
-  await writeOutputs(flags.out, files, inputs);
+  await writeResults(flags.out, "pet quantify", files, inputs);
   // A map left from other blood or another scan would pass for this run's.
   for (const path of outdated.map((name) => resolve(flags.out, name))) {
     if (!inputs.paths().includes(path)) await rm(path, { force: true });

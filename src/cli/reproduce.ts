@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { findingsTable, reproductionFiles } from "../studies/report.ts";
 import { type Paper, reproducePaper } from "../studies/reproduce.ts";
 import { checkpointFolder } from "./checkpoint-folder.ts";
-import { writeOutputs } from "./outputs.ts";
+import { requireOwnFolder, writeResults } from "./results-folder.ts";
 import { printLine, printTable, printWarnings, showProgress } from "./terminal.ts";
 
 interface ReproduceArguments {
@@ -12,9 +12,10 @@ interface ReproduceArguments {
 }
 
 export async function runReproduce(paper: Paper, { out, quick, threads }: ReproduceArguments): Promise<void> {
+  await requireOwnFolder(out, `reproduce ${paper}`);
   const checkpoints = await checkpointFolder(join(out, `.unspill-checkpoints-${paper}${quick ? "-quick" : ""}`));
   const results = await reproducePaper(paper, { isQuick: quick, threads, checkpoints, onProgress: showProgress });
-  await writeOutputs(out, reproductionFiles(results));
+  await writeResults(out, `reproduce ${paper}`, reproductionFiles(results));
   await checkpoints.clear();
   for (const { title, findings } of results.sections) {
     const { columns, rows } = findingsTable(findings);

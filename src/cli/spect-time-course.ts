@@ -5,7 +5,7 @@ import { readTimePoint } from "../formats/time-point.ts";
 import { timeCourseFiles, timeCourseTable } from "../report/time-course-report.ts";
 import { fitTimeCourse, type TimeCourseOptions } from "../spect/time-course/time-course.ts";
 import { Inputs } from "./inputs.ts";
-import { writeOutputs } from "./outputs.ts";
+import { writeResults } from "./results-folder.ts";
 import { printLine, printTable, printWarnings } from "./terminal.ts";
 
 interface TimeCourseArguments extends TimeCourseOptions {
@@ -30,7 +30,7 @@ export async function runTimeCourse(paths: string[], stated: TimeCourseArguments
     calibrationErrorPercent: stated.calibrationError,
   });
   results.provenance.inputs = await inputs.checksums();
-  await writeOutputs(stated.out, timeCourseFiles(results), inputs);
+  await writeResults(stated.out, "spect time-course", timeCourseFiles(results), inputs);
   const { columns, rows } = timeCourseTable(results);
   printTable(columns, rows);
   printWarnings(results.warnings);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect } from "vitest";
+import { requireOwnFolder } from "../../dist/cli/results-folder.js";
 
 const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const REFERENCE = fileURLToPath(new URL("../../../shared/reference", import.meta.url));
@@ -40,3 +41,6 @@ export function scratchFolder() {
 }
 
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+
+/** Checks that `command` knows its own results in `folder`, and so could run into it again. */
+export const expectOwnFolder = (folder, command) => expect(requireOwnFolder(folder, command)).resolves.toBeUndefined();

@@ -87,6 +87,10 @@ describe("pet quantify", async () => {
     writeFileSync(path(name), contents);
   }
   const words = (pet, out) => ["pet", "quantify", path(pet), "--blood", path("blood.csv"), "--out", path(out)];
+  const fitWords = (out) => [
+    ...["pet", "fit", path("out/tacs.tsv"), "--blood", path("out/input_blood.tsv")],
+    ...["--model", "patlak", "--out", path(out)],
+  ];
 
   test("writes every result, prints its assumptions, and keeps users' text as text", async () => {
     const { stdout } = succeeds(words("Jane-Doe.nii.gz", "out"), "--labels", path("labels.nii"), "--glucose", 5);
@@ -114,18 +118,21 @@ describe("pet quantify", async () => {
     expect(table).toContain("'=left");
     expect(report + json).not.toMatch(/Jane|unspill-test|NaN/);
 
-    succeeds(
-      "pet",
-      "fit",
-      path("out/tacs.tsv"),
-      "--blood",
-      path("out/input_blood.tsv"),
-      "--model",
-      "patlak",
-      "--out",
-      path("fit"),
-    );
+    succeeds(fitWords("fit"));
     expect(readJson(folder, "fit/results.json").regions[0].ki).toBeCloseTo(regions[0].ki, 6);
+  });
+
+  test("shares no folder with another command or with the user's own files, though each may run again", () => {
+    const before = readJson(folder, "out/results.json");
+    expect(refusal(fitWords("out"))).toMatch(/holds the results of unspill pet quantify, which pet fit would replace/);
+    expect(readJson(folder, "out/results.json")).toEqual(before);
+    expect(refusal(words("Jane-Doe.nii.gz", "fit"))).toMatch(/holds the results of unspill pet fit/);
+    succeeds(fitWords("fit"));
+
+    mkdirSync(path("mine"));
+    writeFileSync(path("mine/results.tsv"), "mine");
+    expect(refusal(fitWords("mine"))).toMatch(/results\.tsv would be replaced, and is not from an earlier/);
+    expect(readdirSync(path("mine"))).toEqual(["results.tsv"]);
   });
 
   test("leaves no map or curve of an earlier run beside new results", () => {

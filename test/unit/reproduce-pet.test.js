@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readJson, scratchFolder, succeeds } from "../support/cli.js";
+import { expectOwnFolder, readJson, scratchFolder, succeeds } from "../support/cli.js";
 
 const out = scratchFolder();
 
-test("the quick run does every experiment of the PET paper, and ranks the segmentations as it does", () => {
+test("the quick run does every experiment of the PET paper, and ranks the segmentations as it does", async () => {
   succeeds("reproduce", "pet", "--quick", "--out", out);
+  await expectOwnFolder(out, "reproduce pet");
   const { sections, warnings } = readJson(out, "results.json");
   expect(sections).toHaveLength(6);
   expect(warnings).toEqual([expect.stringMatching(/quick run/)]);

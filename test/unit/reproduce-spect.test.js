@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
+import { expectOwnFolder, readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
 
 const scratch = scratchFolder();
 
-test("the quick run does every experiment of the SPECT paper, and finds what the paper does", () => {
+test("the quick run does every experiment of the SPECT paper, and finds what the paper does", async () => {
   const out = join(scratch, "quick");
   succeeds("reproduce", "spect", "--quick", "--out", out);
+  await expectOwnFolder(out, "reproduce spect");
   expect(readdirSync(out).sort()).toEqual(["figures", "report.html", "results.json", "results.tsv"]);
   const { sections, warnings } = readJson(out, "results.json");
   expect(warnings).toEqual([expect.stringContaining("not comparable")]);

@@ -6,7 +6,7 @@ import { writeSimulation } from "../../dist/cli/outputs.js";
 import { centredGrid } from "../../dist/core/grid.js";
 import { encodeNiftiGz, readVolume, simulatedSpectFiles } from "../../dist/index.js";
 import { sphereFractions } from "../../dist/phantoms/sphere.js";
-import { readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
+import { expectOwnFolder, readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
 import { LESION_KBQ_PER_ML, SPHERES, simulateSmallTorso } from "../support/small-torso.js";
 
 const folder = scratchFolder();
@@ -25,9 +25,10 @@ beforeAll(async () => {
   writeFileSync(at("one.tsv"), "index\tname\n7\t=<script>x</script>\n");
 });
 
-test("quantify writes the results, the image and a report in which a label's name stays text", () => {
+test("quantify writes the results, the image and a report in which a label's name stays text", async () => {
   const tracer = ["--radionuclide", "Tc-99m", "--injected-mbq", 700, "--weight-kg", 70, "--hours-since-injection", 0];
   succeeds("spect", "quantify", STUDY, "--labels", at("one.nii.gz"), tracer, "--out", at("out"));
+  await expectOwnFolder(at("out"), "spect quantify");
   expect(readdirSync(at("out")).sort()).toEqual([
     "reconstruction.nii.gz",
     "report.html",

@@ -4,7 +4,7 @@ import { randomNormal } from "d3-random";
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../dist/core/random.js";
 import { fitTimeCourse } from "../../dist/index.js";
-import { readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
+import { expectOwnFolder, readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
 
 const LU_177_HOURS = 6.647 * 24;
 const HOURS = [4, 24, 96, 168];
@@ -177,8 +177,9 @@ describe("spect time-course", () => {
     return path;
   });
 
-  test("writes results in which names stay text and no path appears", () => {
+  test("writes results in which names stay text and no path appears", async () => {
     succeeds("spect", "time-course", paths, "--out", join(folder, "out"));
+    await expectOwnFolder(join(folder, "out"), "spect time-course");
     expectWashout(readJson(folder, "out", "results.json"));
     const [page, tsv] = ["report.html", "results.tsv"].map((name) => readFileSync(join(folder, "out", name), "utf8"));
     expect(page).toContain("<svg");
