@@ -116,7 +116,6 @@ export function tracerAttributes(
 }
 
 function isWhole(values: VoxelArray): boolean {
-  if (!(values instanceof Float32Array || values instanceof Float64Array)) return true;
   for (let index = 0; index < values.length; index++) if (values[index] !== Math.floor(values[index])) return false;
   return true;
 }
@@ -130,12 +129,17 @@ function countSteps(values: VoxelArray, step: number): Uint16Array {
 }
 
 /** 16 bits a value: exact for whole numbers that fit, and otherwise in even steps up to the largest. */
-export function pixelAttributes(values: VoxelArray, factor: number = 1): Dataset & { RescaleSlope: string } {
+function quantised(values: VoxelArray): { stored: VoxelArray; step: number; isSigned: boolean } {
+  if (values instanceof Int16Array) return { stored: values, step: 1, isSigned: true };
   const { lowest, highest } = summariseVoxels(values);
   const [largest, isSigned] = [Math.max(0, -lowest, highest), lowest < 0];
   const levels = isSigned ? 32767 : 65535;
-  const isExact = largest <= levels && isWhole(values);
-  const step = isExact ? 1 : largest / levels || 1;
+  const step = largest <= levels && isWhole(values) ? 1 : largest / levels || 1;
+  return { stored: countSteps(values, step), step, isSigned };
+}
+
+export function pixelAttributes(values: VoxelArray, factor: number = 1): Dataset & { RescaleSlope: string } {
+  const { stored, step, isSigned } = quantised(values);
   return {
     SamplesPerPixel: 1,
     PhotometricInterpretation: "MONOCHROME2",
@@ -145,7 +149,7 @@ export function pixelAttributes(values: VoxelArray, factor: number = 1): Dataset
     PixelRepresentation: Number(isSigned),
     RescaleIntercept: "0",
     RescaleSlope: decimal(step * factor),
-    PixelData: isExact ? new Uint16Array(values) : countSteps(values, step),
+    PixelData: stored,
   };
 }
 
@@ -180,7 +184,7 @@ export function dicomEncoder(): (attributes: Dataset) => Uint8Array<ArrayBuffer>
       MediaStorageSOPClassUID: attributes.SOPClassUID,
       MediaStorageSOPInstanceUID: SOPInstanceUID,
     });
-    const pixels = bytesOf(attributes.PixelData as Uint16Array);
+    const pixels = bytesOf(attributes.PixelData as VoxelArray);
     const pieces = [
       PREAMBLE,
       ...encode({ FileMetaInformationGroupLength: sum(meta, ({ length }) => length) }),
