@@ -1,65 +1,112 @@
 import { join } from "node:path";
-import { median, range } from "d3-array";
+import { median, range, sum } from "d3-array";
+import { Inputs, writeOutputs } from "../dist/cli/node.js";
+import { encodeLabels } from "../dist/formats/labels.js";
+import { centredGrid, encodeImage, openDrawing, openDynamicPet, readVolume } from "../dist/index.js";
+import { torsoSpheres } from "../dist/phantoms/torso.js";
 import { findChromium, openPage, startBrowser, startServer } from "../test/support/browser.js";
+import { resampledScan } from "./pet-scans.js";
+import { FIFTY_SPHERES, SIZES, simulate, writeLargeMaps } from "./spect-studies.js";
 import { timeCommand, withScratchFolder } from "./support.js";
 
-const REPEATS = 3;
+const EDITS = 3;
+const NOTE =
+  "Each job counts all the time that the page is busy, from the drop to the export. The aim is at most 1.5 times the " +
+  "command. Chromium draws without a graphics card here, on the same cores.";
 
-/** Each reconstruction is a fresh page's first. Each edit is a dab of the brush on the rim of another lesion. */
-async function timePage(browser, origin, files) {
-  const workbench = await openPage(browser, origin);
-  await workbench.drop(...files);
-  await workbench.press("Reconstruct");
-  await workbench.drawn();
+/** Each edit is a dab of the brush on the rim of another lesion. */
+async function timeEdits(workbench) {
   const edits = [];
+  await workbench.page.keyboard.press("Escape");
   await workbench.press("Paint");
-  for (const _ of range(REPEATS)) {
+  for (const _ of range(EDITS)) {
     for (const key of [".", "ArrowRight", "ArrowRight"]) await workbench.page.locator(".pane.axial").press(key);
     await workbench.drawn();
     await workbench.page.keyboard.press("Enter");
     await workbench.idle();
-    edits.push(await workbench.seconds("edit"));
+    edits.push((await workbench.seconds("edit")).at(-1));
   }
-  const reconstruction = await workbench.seconds("reconstruction");
-  await workbench.close();
-  return { reconstruction, edits };
+  return median(edits);
 }
 
-async function rows(folder) {
+/** One job in a fresh page, and the same as a command. Both take every core. */
+async function timeJob(open, folder, { work, job, files, words, editWork }) {
   const at = (name) => join(folder, name);
-  timeCommand(["simulate", "spect", "--out", folder, "--seed", 7], 1);
-  // The page takes every core, so the command does too.
-  const words = ["spect", "reconstruct", at("counts.hs"), "--mu", at("mu.nii.gz"), "--camera", at("camera.json")];
-  const command = {
-    peer: "spect reconstruct",
-    peerSeconds: timeCommand([...words, "--out", at("image.nii.gz")], REPEATS).seconds,
-  };
-  const files = ["counts.hs", "counts.s", "mu.nii.gz", "camera.json", "lesions.nii.gz"].map(at);
-  const [browser, server, runs] = [await startBrowser(), await startServer(), []];
+  const workbench = await open();
+  await workbench.drop(...files.map(at));
+  if (job === "pet") await workbench.type(/Plasma glucose/, 5);
+  await workbench.press(job === "pet" ? "Quantify" : "Reconstruct");
+  await workbench.drawn();
+  await workbench.press("Export");
+  await workbench.button("Download everything").waitFor();
+  const rows = [{ work, seconds: sum(await workbench.seconds("task")) }];
+  if (editWork) rows.push({ work: editWork, seconds: await timeEdits(workbench) });
+  await workbench.close();
+  const paths = words.map((word) => (files.includes(word) ? at(word) : word));
+  const { seconds: peerSeconds } = timeCommand([job, "quantify", ...paths, "--out", at("out")], 1);
+  return rows.map((row) => ({ ...row, work: `workbench, ${row.work}`, peer: `${job} quantify`, peerSeconds }));
+}
+
+async function* spectJobs(folder) {
+  for (const [stem, spheres] of Object.entries({ one: [torsoSpheres()[1]], fifty: FIFTY_SPHERES })) {
+    const edits = spheres.map((sphere, order) => ({ kind: "sphere", label: order + 1, ...sphere }));
+    await writeOutputs(folder, await encodeLabels((await openDrawing({})(edits)).labelMap, stem));
+  }
+  for (const size of SIZES.slice(0, 3)) {
+    simulate(folder, size);
+    const job = (what, labels, [option, map] = ["--mu", "mu.nii.gz"]) => ({
+      work: `SPECT ${size.bins} × ${size.rows}, ${size.views} views, ${what}`,
+      job: "spect",
+      files: ["counts.hs", "counts.s", "camera.json", map, labels],
+      words: ["counts.hs", "--camera", "camera.json", option, map, "--labels", labels],
+    });
+    yield job("1 lesion", "one.nii.gz");
+    if (size === SIZES[2])
+      yield { ...job("20 lesions", "lesions.nii.gz"), editWork: "estimate after an edit, 20 lesions" };
+    if (size !== SIZES[1]) continue;
+    yield job("50 lesions", "fifty.nii.gz");
+    writeLargeMaps(folder);
+    const ct = await readVolume(await new Inputs().open(join(folder, "ct.nii"), "CT"));
+    await writeOutputs(folder, await encodeImage({ ...ct, modality: "CT", unit: "HU" }, "ct"));
+    yield job("512 × 512 × 400 DICOM CT and labels", "large-labels.nii", ["--ct", "ct"]);
+  }
+}
+
+async function* petJobs(folder) {
+  timeCommand(["simulate", "pet", "--out", folder, "--seed", 21], 1);
+  const job = (what, ...scan) => ({
+    work: `PET ${what}`,
+    job: "pet",
+    files: [...scan, "regions.nii.gz", "regions.tsv", "venous_blood.tsv", "venous_blood.json"],
+    words: [scan[0], "--blood", "venous_blood.tsv", "--labels", "regions.nii.gz", "--glucose", 5],
+  });
+  yield job("256 × 256 × 63 × 24, .nii.gz", "pet.nii.gz", "pet.json");
+  const scan = await openDynamicPet(await new Inputs().open(join(folder, "pet.nii.gz"), "PET"));
+  const small = resampledScan(scan, centredGrid([128, 128, 47], [2, 2, 3.27]), 24);
+  await writeOutputs(folder, await encodeImage(small, "series"));
+  yield job("128 × 128 × 47 × 24, DICOM", "series");
+  const hrrt = resampledScan(scan, centredGrid([256, 256, 207], [1.22, 1.22, 1.22]), 38);
+  await writeOutputs(folder, await encodeImage(hrrt, "hrrt.nii"));
+  yield job("256 × 256 × 207 × 38, .nii", "hrrt.nii", "hrrt.json");
+}
+
+export default async () => {
+  if (!findChromium()) {
+    console.error("Workbench skipped: chromium is not on the PATH.");
+    return [];
+  }
+  const [browser, server, rows] = [await startBrowser(), await startServer(), []];
+  const open = () => openPage(browser, server.origin);
   try {
-    for (const _ of range(REPEATS)) runs.push(await timePage(browser, server.origin, files));
+    for (const jobs of [spectJobs, petJobs]) {
+      await withScratchFolder(async (folder) => {
+        for await (const job of jobs(folder)) rows.push(...(await timeJob(open, folder, job)));
+      });
+    }
   } finally {
     server.stop();
     await browser.close();
   }
-  return [
-    {
-      work: "workbench, reconstruction, 128³, 120 views",
-      seconds: median(runs, (run) => run.reconstruction),
-      ...command,
-      note: "From reading the files to images that are ready to draw. The aim is at most 1.5 times the command.",
-    },
-    {
-      work: "workbench, estimate after an edit, 20 lesions",
-      seconds: median(runs.flatMap((run) => run.edits)),
-      ...command,
-      note: "From a stroke of the brush to all 20 estimates. The aim is at most a fifth of the command.",
-    },
-  ];
-}
-
-export default () => {
-  if (findChromium()) return withScratchFolder(rows);
-  console.error("Workbench skipped: chromium is not on the PATH.");
-  return [];
+  rows[0].note = NOTE;
+  return rows;
 };

@@ -84,8 +84,9 @@ export async function openPage(browser, origin) {
       const [download] = await Promise.all([page.waitForEvent("download"), button(name).click()]);
       await download.saveAs(path);
     },
-    /** Seconds that the page measured for the latest "reconstruction" or "edit". */
-    seconds: (name) => page.evaluate((name) => performance.getEntriesByName(name).at(-1).duration / 1000, name),
+    /** Seconds that the page measured for each "task" or "edit" so far. */
+    seconds: (name) =>
+      page.evaluate((name) => performance.getEntriesByName(name).map(({ duration }) => duration / 1000), name),
     /** With UNSPILL_SCREENSHOTS set to a folder, keeps a picture of each state to look at. */
     async shoot(name) {
       const folder = process.env.UNSPILL_SCREENSHOTS;

@@ -8,7 +8,7 @@ import type { PetView } from "../engine/pet.ts";
 import type { PetFrames } from "../engine/pet-pictures.ts";
 import type { DrawingView, SpectEstimate, SpectView } from "../engine/spect.ts";
 import { analysis, change, screen, undone } from "./study.ts";
-import { enqueue, files, progress, type RemoteEngine } from "./tasks.ts";
+import { enqueue, files, progress, type RemoteEngine, timed } from "./tasks.ts";
 
 const isBusy = computed(() => progress.value !== undefined);
 
@@ -44,16 +44,8 @@ export const petFrames = new Result<PetFrames>(STAGE_KEYS.frames);
 export const petView = new Result<PetView>(STAGE_KEYS.results);
 export const selectedLabel = signal<number>();
 
-/** For the browser's performance panel and the benchmark. */
-async function timed<Value>(name: string, work: () => Promise<Value>): Promise<Value> {
-  const start = performance.now();
-  const value = await work();
-  performance.measure(name, { start });
-  return value;
-}
-
 async function updateSpect({ spect }: RemoteEngine, wanted: Analysis): Promise<void> {
-  await spectView.update(wanted, () => timed("reconstruction", () => spect.view(wanted)));
+  await spectView.update(wanted, () => spect.view(wanted));
   const { labels } = await drawing.update(wanted, () => spect.draw(wanted));
   if (labels.some(({ isLesion }) => isLesion)) await spectEstimate.update(wanted, () => spect.estimate(wanted));
 }

@@ -50,11 +50,19 @@ function describe({ name, message }: Error): string {
   return `unspill failed unexpectedly: ${message}. Your work is kept.`;
 }
 
+/** For the browser's performance panel and the benchmark. */
+export async function timed<Value>(name: string, work: () => Promise<Value>): Promise<Value> {
+  const start = performance.now();
+  const value = await work();
+  performance.measure(name, { start });
+  return value;
+}
+
 async function drain(own: typeof queue): Promise<void> {
   for (; own.length > 0; own.shift()) {
     progress.value = { step: own[0].step, fraction: 0 };
     try {
-      await own[0].work(await currentEngine());
+      await timed("task", async () => own[0].work(await currentEngine()));
     } catch (error) {
       problem.value = describe(error as Error);
     }
