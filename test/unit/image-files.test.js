@@ -150,6 +150,9 @@ describe("info and convert", () => {
     expect(refusal("convert", join(own, "a.nii.gz"), join(own, "b.nii.gz"), "--image-unit", "Bq/mL")).toMatch(
       /cut short/,
     );
+    expect(refusal("convert", join(own, "a.nii.gz"), join(own, "series"), "--image-unit", "Bq/mL")).toMatch(
+      /cut short/,
+    );
     expect(readdirSync(own)).toEqual(["a.nii.gz", "a.sif"]);
   });
 
