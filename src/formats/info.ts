@@ -96,11 +96,13 @@ export function suvPerBqPerMl(scan: PetScan, frame: number): number | undefined 
 
 async function petInfo(scan: PetScan): Promise<PetInfo> {
   const frames: PetInfo["frames"] = [];
-  for await (const values of scan.frames()) {
+  const spares: Float32Array[] = [];
+  for await (const values of scan.frames({ spare: () => spares.pop() })) {
     const [frame, summary] = [frames.length, valueInfo(values)];
     const suvFactor = suvPerBqPerMl(scan, frame);
     const times = { startSeconds: scan.frameStartSeconds[frame], durationSeconds: scan.frameDurationSeconds[frame] };
     frames.push({ ...times, ...summary, ...(suvFactor && { highestSuv: suvFactor * summary.highest }) });
+    spares[0] = values;
   }
   const { tracer, isDecayCorrected, decayReferenceSeconds } = scan;
   return {

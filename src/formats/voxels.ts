@@ -63,15 +63,22 @@ export function summariseVoxels(values: VoxelArray): Record<"lowest" | "highest"
   let highest = Number.NEGATIVE_INFINITY;
   let total = 0;
   let count = length;
-  for (let voxel = 0; voxel < length; voxel++) {
-    const value = values[voxel];
-    if (value >= lowest && value <= highest) total += value;
-    else if (Number.isNaN(value)) count--;
-    else {
-      lowest = Math.min(lowest, value);
-      highest = Math.max(highest, value);
-      total += value;
+  for (let voxel = 0; voxel < length; ) {
+    // Four at a time while they set no record, which spares most of the engine's checks on the array.
+    for (; voxel + 4 < length; voxel += 4) {
+      const a = values[voxel];
+      const b = values[voxel + 1];
+      const c = values[voxel + 2];
+      const d = values[voxel + 3];
+      if (!(a >= lowest && b >= lowest && c >= lowest && d >= lowest)) break;
+      if (a > highest || b > highest || c > highest || d > highest) break;
+      total += a + b + (c + d);
     }
+    const value = values[voxel++];
+    if (Number.isNaN(value)) count--;
+    else total += value;
+    if (value < lowest) lowest = value;
+    if (value > highest) highest = value;
   }
   return { lowest, highest, total, count };
 }

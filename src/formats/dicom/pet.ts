@@ -1,9 +1,11 @@
+import type { FrameHints } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
-import { type Grid, type VoxelArray, voxelCount } from "../../core/grid.ts";
+import { type Grid, voxelCount } from "../../core/grid.ts";
 import { decayFactor, halfLifeSeconds, meanDecayFactor } from "../../core/radionuclides.ts";
 import { factsOf, type PetScan } from "../image-facts.ts";
 import { formatIsoTime } from "../local-time.ts";
 import { readAhead } from "../read-ahead.ts";
+import { rescaleVoxels } from "../voxels.ts";
 import type { Attributes } from "./attributes.ts";
 import { frameClockTimes, injectionSeconds, scanReferenceSeconds, slicesByFrame, withBedStarts } from "./pet-times.ts";
 import { becquerelsPerMlIn } from "./pet-units.ts";
@@ -48,18 +50,24 @@ function isDecayFactorOdd(header: Attributes, first: Slice, halfLife: number | u
   );
 }
 
-function scaleInto(target: Float32Array, stored: VoxelArray, slope: number, intercept: number): void {
-  const { length } = stored;
-  for (let pixel = 0; pixel < length; pixel++) target[pixel] = stored[pixel] * slope + intercept;
-}
-
-async function* readFrames(grid: Grid, frames: Slice[][], factors: number[][]): AsyncGenerator<Float32Array> {
+async function* readFrames(
+  grid: Grid,
+  frames: Slice[][],
+  factors: number[][],
+  { firstNeeded = 0, spare }: FrameHints = {},
+): AsyncGenerator<Float32Array> {
   for (const [frame, slices] of frames.entries()) {
-    const values = new Float32Array(voxelCount(grid));
+    if (frame < firstNeeded) {
+      yield new Float32Array();
+      continue;
+    }
+    const values = spare?.() ?? new Float32Array(voxelCount(grid));
     let index = 0;
     for await (const stored of readAhead(slices, (slice) => readFrame(slice.pixels, slice.frame))) {
       const [{ slope, intercept }, factor] = [slices[index], factors[frame][index]];
-      scaleInto(values.subarray(index++ * stored.length), stored, slope * factor, intercept * factor);
+      const plane = values.subarray(index++ * stored.length);
+      const scaled = rescaleVoxels(stored, slope * factor, intercept * factor, plane);
+      if (scaled !== plane) plane.set(scaled);
     }
     yield values;
   }
@@ -123,6 +131,6 @@ export function openDicomPet(series: Series): PetScan {
       frameOfReferenceUid: header.text("FrameOfReferenceUID"),
     }),
     warnings,
-    frames: () => readFrames(grid, frames, factors),
+    frames: (hints) => readFrames(grid, frames, factors, hints),
   };
 }
