@@ -1,5 +1,6 @@
 import { SNIFF_BYTES } from "../formats/file-kind.ts";
 import type { InputFile } from "../formats/input-file.ts";
+import { sha256Hex } from "../formats/sha256.ts";
 
 /** Opens a job's files by path, on disk or on a page, and remembers them for the provenance. */
 export abstract class JobInputs {
@@ -39,8 +40,7 @@ export abstract class JobInputs {
     const parts = [];
     for (const path of paths) parts.push(await this.sha256(path));
     if (parts.length === 1) return parts[0];
-    const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(parts.sort().join("")));
-    return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+    return sha256Hex(new TextEncoder().encode(parts.sort().join("")));
   }
 
   async checksums(): Promise<{ role: string; sha256: string }[]> {

@@ -1,5 +1,6 @@
 import JSON5 from "json5";
 import { VERSION } from "../core/results.ts";
+import { sha256Hex } from "../formats/sha256.ts";
 
 /** Keeps finished steps between runs. Keys are hexadecimal. A write must happen whole or not at all. */
 export interface CheckpointStore {
@@ -8,8 +9,7 @@ export interface CheckpointStore {
 }
 
 async function keyOf(identity: unknown): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON5.stringify([VERSION, identity])));
-  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return sha256Hex(new TextEncoder().encode(JSON5.stringify([VERSION, identity])));
 }
 
 /** A power cut can shorten a file even after it was moved into place. */

@@ -1,8 +1,8 @@
 // Dropped files as the library's inputs. Each read is a call to another process, which takes longer than parsing a DICOM
 // slice. So a series is read twice at most: the files' starts to sort them, and then each whole, for pixels and checksum.
-import { bytesToHex } from "@noble/hashes/utils.js";
 import { FIRST_READ_BYTES } from "../../formats/dicom/file.ts";
 import { type InputFile, memoryFile } from "../../formats/input-file.ts";
+import { sha256Hex } from "../../formats/sha256.ts";
 import { gunzipAside, sha256Aside } from "./aside.ts";
 
 /** By path within the drop. */
@@ -22,7 +22,7 @@ const checksums = new WeakMap<Blob, string | Promise<string>>();
 
 async function readWhole(blob: Blob): Promise<ArrayBuffer> {
   const whole = await blob.arrayBuffer();
-  checksums.set(blob, bytesToHex(new Uint8Array(await crypto.subtle.digest("SHA-256", whole))));
+  checksums.set(blob, await sha256Hex(whole));
   return whole;
 }
 

@@ -1,4 +1,5 @@
 // Copies of images for the screen. No estimate is made from them.
+import { valueAtRank } from "../../core/arrays.ts";
 import {
   boundsMm,
   centredGrid,
@@ -48,6 +49,7 @@ export function occupiedGrid(volume: Volume): Grid {
 /** A little above `share` of the values, so that a few noisy voxels do not set the scale. */
 export function brightLevel(data: Float32Array, share: number): number {
   const step = Math.ceil(data.length / SAMPLE_COUNT) | 1;
-  const sample = Float32Array.from({ length: Math.floor(data.length / step) }, (_, index) => data[index * step] || 0);
-  return Math.max(0, 1.2 * sample.sort()[Math.floor(share * (sample.length - 1))]) || 1;
+  const sample = new Float64Array(Math.floor(data.length / step));
+  for (let index = 0; index < sample.length; index++) sample[index] = data[index * step] || 0;
+  return Math.max(0, 1.2 * valueAtRank(sample, Math.floor(share * (sample.length - 1)))) || 1;
 }

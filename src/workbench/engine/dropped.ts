@@ -20,6 +20,15 @@ export class DroppedInputs extends JobInputs {
     return Object.hasOwn(this.#files, path);
   }
 
+  /** Only an export needs them, so an estimate does not wait. */
+  override async checksums(): ReturnType<JobInputs["checksums"]> {
+    return [];
+  }
+
+  checksumsForExport(): ReturnType<JobInputs["checksums"]> {
+    return super.checksums();
+  }
+
   protected async locate(path: string): Promise<InputFile> {
     const series = this.#items.find(({ isSeries, paths }) => isSeries && paths[0] === path);
     if (!series) return openBlob(this.#files, path);

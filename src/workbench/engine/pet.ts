@@ -16,7 +16,7 @@ import { STAGE_KEYS } from "../analysis/stages.ts";
 import { commandArguments, type Made, typedFiles } from "./arguments.ts";
 import { gzipAside } from "./aside.ts";
 import type { DroppedFiles } from "./blob-files.ts";
-import { brightLevel } from "./display.ts";
+import { brightLevel, displayGrid, spacingMm } from "./display.ts";
 import { activityPicture, type PetFrames, type Picture, picturing } from "./pet-pictures.ts";
 import { stage } from "./stage.ts";
 
@@ -76,7 +76,7 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
       seen.scan = scan;
       return seen.isSent ? scan : picturing(scan, seen.pictures);
     };
-    return { made, quantification: await quantifyPetFiles(path, flags, inputs, onProgress, watch) };
+    return { made, inputs, quantification: await quantifyPetFiles(path, flags, inputs, onProgress, watch) };
   });
 
   return {
@@ -92,7 +92,8 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
       const frames = seen.pictures.splice(0);
       seen.isSent = true;
       const buffers = frames.map(({ volume }) => volume.data.buffer as ArrayBuffer);
-      return transfer({ frameStartSeconds, frameDurationSeconds, frames }, buffers);
+      const field = displayGrid(scan, spacingMm(frames[0].volume), Number.POSITIVE_INFINITY);
+      return transfer({ frameStartSeconds, frameDurationSeconds, field, frames }, buffers);
     },
 
     async estimate(analysis) {
@@ -120,7 +121,8 @@ export function petEngine(files: DroppedFiles, onProgress: RunOptions["onProgres
     regions: async (analysis, count) => (await segmented(analysis)).labels(count),
 
     async results(analysis) {
-      const { made, quantification } = await quantified(analysis);
+      const { made, inputs, quantification } = await quantified(analysis);
+      quantification.results.provenance.inputs = await inputs.checksumsForExport();
       return { options: made.options, files: { ...(await petFiles(quantification, gzipAside)), ...made.files } };
     },
   };

@@ -158,8 +158,8 @@ export function spectEngine(files: DroppedFiles, onProgress: RunOptions["onProgr
         await (await inputs.open(options.labels, "labels")).sibling(`${LABELS_STEM}.tsv`);
       }
       provenance.inputs = [
-        ...(await (await reconstructed(analysis)).inputs.checksums()),
-        ...(await inputs.checksums()),
+        ...(await (await reconstructed(analysis)).inputs.checksumsForExport()),
+        ...(await inputs.checksumsForExport()),
       ];
       return { files: { ...(await spectResultFiles(quantification)), ...labels, ...typed.files }, options };
     },

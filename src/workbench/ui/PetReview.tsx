@@ -148,7 +148,7 @@ function Station({ scan }: { scan: PetFrames }): VNode {
         />
       </div>
       <Viewer
-        grid={scan.frames[0].volume}
+        grid={scan.field}
         layers={layers}
         outlines={outlines}
         tool={toolName.value === "Lower bound" ? boundTool : isPicking ? pickTool : undefined}
