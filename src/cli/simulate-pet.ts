@@ -1,10 +1,9 @@
-import { promisify } from "node:util";
-import { constants, gzip } from "node:zlib";
 import { vec3 } from "../core/grid.ts";
 import type { PetSimulationOptions } from "../pet/simulation/options.ts";
 import { simulatePet } from "../pet/simulation/study-files.ts";
 import { writeSimulation } from "./outputs.ts";
 import { printLine, showProgress } from "./terminal.ts";
+import { gzipImage } from "./zlib.ts";
 
 interface Flags extends PetSimulationOptions {
   out: string;
@@ -27,8 +26,7 @@ export async function runSimulatePet({ out, move, ...flags }: Flags): Promise<vo
       shiftMm: vec3((axis) => move[1 + axis]),
       rotationDegrees: vec3((axis) => move[4 + axis]),
     },
-    // Noise holds no repeats worth searching for.
-    gzip: (bytes) => promisify(gzip)(bytes, { strategy: constants.Z_RLE, memLevel: 9, chunkSize: 2 ** 22 }),
+    gzip: gzipImage,
     onProgress: showProgress,
   });
   await writeSimulation(out, files, "truth/truth.json");

@@ -3,9 +3,9 @@ import { on } from "node:events";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
-import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
-import { constants, createGunzip, deflateRawSync, gzip } from "node:zlib";
+import { constants, createGunzip, deflateRawSync } from "node:zlib";
+import { gzipInParallel } from "./parallel-gzip.ts";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -72,7 +72,7 @@ export function gunzipFile(path: string, size: number): ReadableStream<Bytes> {
 }
 
 /** Noisy maps and masks hold no repeats but runs, and searching for others takes most of gzip's time. */
-const RUNS_ONLY = { strategy: constants.Z_RLE };
+const RUNS_ONLY = { strategy: constants.Z_RLE, memLevel: 9 };
 const PROBE = { count: 251, bytes: 512, leastSaving: 0.15 };
 
 function isWorthPacking(bytes: Bytes): boolean {
@@ -84,9 +84,9 @@ function isWorthPacking(bytes: Bytes): boolean {
 }
 
 /** A map with noise in every voxel would shrink by a few percent, so it goes into the gzip file as it is. */
-export function gzipImage(bytes: Bytes): Promise<Bytes> {
-  return promisify(gzip)(bytes, {
-    ...(isWorthPacking(bytes) ? RUNS_ONLY : { level: constants.Z_NO_COMPRESSION }),
-    chunkSize: bytes.length + constants.Z_DEFAULT_CHUNK,
-  }) as Promise<Bytes>;
+export async function gzipImage(bytes: Bytes): Promise<Bytes> {
+  const effort = isWorthPacking(bytes) ? RUNS_ONLY : { level: constants.Z_NO_COMPRESSION };
+  const parts = [];
+  for await (const part of gzipInParallel([bytes], effort)) parts.push(part);
+  return Buffer.concat(parts);
 }

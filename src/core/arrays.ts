@@ -48,6 +48,19 @@ export function highestIndex(values: Float32Array): number {
   return best;
 }
 
+/** As d3's `quantile`, without its slow copy: it reorders `values`, which must all be numbers. NaN if there are none. */
+export function quantileInPlace(values: Float64Array, share: number): number {
+  const place = (values.length - 1) * share;
+  const below = valueAtRank(values, Math.floor(place));
+  return below + (place % 1) * (valueAtRank(values, Math.ceil(place)) - below);
+}
+
+/** `into[i] = values[indices[i]]`. */
+export function gather(values: Float32Array, indices: Int32Array, into: Float32Array): Float32Array {
+  for (let member = 0; member < indices.length; member++) into[member] = values[indices[member]];
+  return into;
+}
+
 /** The value that a sort would put at `rank`. It reorders `values`, which must all be numbers. */
 export function valueAtRank(values: Float64Array, rank: number): number {
   return quickselect(values, rank)[rank];

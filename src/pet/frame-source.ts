@@ -22,10 +22,16 @@ export class FrameSource {
 
   /** Frames from `first` on, with their numbers. `isNeededAgain` picks those worth holding. */
   async *sweep(first: number, isNeededAgain: (frame: number) => boolean): AsyncGenerator<[number, Float32Array]> {
+    let isHolding = true;
     for (let frame = first; frame < this.scan.frameStartSeconds.length; frame++) {
       const values = this.#held.get(frame) ?? (await this.#read(frame));
       this.#held.delete(frame);
-      if (isNeededAgain(frame) && this.#hasRoomFor(1, values)) this.#held.set(frame, values);
+      if (isHolding && isNeededAgain(frame)) {
+        isHolding = this.#hasRoomFor(1, values);
+        // A compressed file is read again from its start, so holding only some would save next to nothing.
+        if (isHolding) this.#held.set(frame, values);
+        else this.#held.clear();
+      }
       yield [frame, values];
       if (!this.#held.has(frame) && this.#hasRoomFor(this.#spares?.length ?? 0, values)) this.#spares?.push(values);
     }

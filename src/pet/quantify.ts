@@ -97,6 +97,8 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
     const curves = { carotid, tissue, vein: vessels.veinVoxels.voxels.length > 0 ? vein : undefined };
     const timing = checkTiming(curves, scan, bolusFrames, vesselMask !== undefined);
     const corrected = await correct(vessels, patch, curves);
+    // The maps need the memory.
+    patch.frames = [];
     const input = plasmaInput(corrected.curve, blood);
     const described = describeInput(corrected, blood, scan);
 

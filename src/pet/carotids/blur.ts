@@ -19,6 +19,35 @@ export function rowsOf({ shape, affine }: Grid, voxels: Int32Array): Rows {
   return { shape, affine, voxels, rowOf };
 }
 
+/** For each axis: a point's taps, the index of the first, and the range of those inside the grid. */
+interface Footprint extends Record<"first" | "low" | "high", Int32Array> {
+  taps: Float64Array[];
+}
+
+function spread(
+  values: Float64Array,
+  rowOf: Int32Array,
+  nx: number,
+  ny: number,
+  { taps, first, low, high }: Footprint,
+  amount: number,
+): void {
+  const tapsX = taps[0];
+  const start = low[0] - first[0];
+  const end = high[0] - first[0];
+  for (let k = low[2]; k <= high[2]; k++) {
+    const inPlane = amount * taps[2][k - first[2]];
+    for (let j = low[1]; j <= high[1]; j++) {
+      const weight = inPlane * taps[1][j - first[1]];
+      const line = first[0] + nx * (j + ny * k);
+      for (let tap = start; tap <= end; tap++) {
+        const row = rowOf[line + tap];
+        if (row >= 0) values[row] += weight * tapsX[tap];
+      }
+    }
+  }
+}
+
 /** Adds the points' image to `values`: the share of each row's voxel that they seem to fill. */
 export type Blur = (points: VesselPoint[], values?: Float64Array) => Float64Array;
 
@@ -29,7 +58,6 @@ export function gaussianBlur(rows: Rows, sigmaMm: Vec3): Blur {
   const sigmas = vec3((axis) => sigmaMm[axis] / voxelSizeMm(rows)[axis]);
   const perMm3 = 1 / (MM3_PER_ML * voxelVolumeMl(rows));
   const taps = sigmas.map((sigma) => new Float64Array(Math.ceil(2 * REACH_SIGMAS * sigma) + 2));
-  const [tapsX, tapsY, tapsZ] = taps;
   const [first, low, high] = [new Int32Array(3), new Int32Array(3), new Int32Array(3)];
 
   /** Fills one axis's taps, and returns their sum. */
@@ -51,19 +79,11 @@ export function gaussianBlur(rows: Rows, sigmaMm: Vec3): Blur {
     return total;
   };
 
+  const footprint = { taps, first, low, high };
   return (points, values = new Float64Array(rows.voxels.length)) => {
     for (const { atMm, volumeMm3 } of points) {
       const amount = (volumeMm3 * perMm3) / (placeTaps(0, atMm) * placeTaps(1, atMm) * placeTaps(2, atMm));
-      for (let k = low[2]; k <= high[2]; k++) {
-        for (let j = low[1]; j <= high[1]; j++) {
-          const weight = amount * tapsZ[k - first[2]] * tapsY[j - first[1]];
-          const line = shape[0] * (j + shape[1] * k);
-          for (let i = low[0], end = high[0], offset = first[0]; i <= end; i++) {
-            const row = rowOf[line + i];
-            if (row >= 0) values[row] += weight * tapsX[i - offset];
-          }
-        }
-      }
+      spread(values, rowOf, shape[0] | 0, shape[1] | 0, footprint, amount);
     }
     return values;
   };

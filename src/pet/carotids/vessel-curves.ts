@@ -1,7 +1,7 @@
 // Finds, among a segmentation's regions, the curves of arterial blood, venous blood and tissue. Veins are brighter than
 // carotids and touch them in the image, so they are told apart by time alone: blood takes seconds to cross the brain.
 import { sum } from "d3-array";
-import { valueAtRank } from "../../core/arrays.ts";
+import { quantileInPlace } from "../../core/arrays.ts";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
 import type { Vec3, Volume } from "../../core/grid.ts";
 import { connectedPieces, type Foreground, indicesWhere } from "../segmentation/foreground.ts";
@@ -34,10 +34,7 @@ const LEAST_STRENGTH_SHARE = 0.05;
 const SAMPLE_COUNT = 20_000;
 const DEVIATIONS_PER_MAD = 1.4826;
 
-function medianOf(values: Float64Array): number {
-  const half = (values.length - 1) / 2;
-  return (valueAtRank(values, Math.floor(half)) + valueAtRank(values, Math.ceil(half))) / 2 || 0;
-}
+const medianOf = (values: Float64Array): number => quantileInPlace(values, 0.5) || 0;
 
 /** The median and a standard deviation that ignores the few values that stand out. */
 export function robustSpread(values: Float32Array): { centre: number; deviation: number } {

@@ -1,5 +1,6 @@
 // The basis-function method: each voxel takes the best point of a fine grid over the rates.
 import { withWorkspace } from "../../compute/workspace.ts";
+import { gather } from "../../core/arrays.ts";
 import { frameEndSeconds } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
 import type { CompartmentModel } from "../../core/kinetic-models.ts";
@@ -89,10 +90,8 @@ export function compartmentMaps(model: CompartmentModel, problem: MapProblem): P
   return withWorkspace(threads, async (workspace) => {
     const stride = 16 * Math.ceil(voxels.length / 16);
     const curves = workspace.floats(stride * frameCount);
-    for await (const [frame, values] of source.sweep(0, () => false)) {
-      const row = curves.subarray(frame * stride);
-      for (let index = 0; index < voxels.length; index++) row[index] = values[voxels[index]];
-    }
+    for await (const [frame, values] of source.sweep(0, () => false))
+      gather(values, voxels, curves.subarray(frame * stride));
     const results = workspace.floats(4 * stride);
     const shapeCount = basis.functions.length;
     const search = workspace.records("BasisSearch", {

@@ -1,11 +1,12 @@
 import { type DynamicScan, frameMiddleSeconds } from "../../core/dynamic-scan.ts";
 import { InputError } from "../../core/errors.ts";
-import { emptyVolume, type Volume, voxelCount } from "../../core/grid.ts";
+import { emptyVolume, type Grid, type Volume, voxelCount } from "../../core/grid.ts";
 import { isGraphical, type KineticModel } from "../../core/kinetic-models.ts";
 import { dot } from "../../core/small-matrix.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
 import { FrameSource } from "../frame-source.ts";
 import { patlakMap } from "../ki-map.ts";
+import { indicesWhere } from "../segmentation/foreground.ts";
 import { compartmentMaps, type MapProblem, type MaskedMaps } from "./compartment-maps.ts";
 import type { BloodInput } from "./compartments.ts";
 import type { EstimateName, FitOptions } from "./estimates.ts";
@@ -31,11 +32,15 @@ type LineProblem = MapProblem & { vb: number };
 
 function maskedVoxels(mask: ArrayLike<number> | undefined, count: number): Int32Array {
   if (mask && mask.length !== count) throw new InputError("The mask is not on the scan's grid.");
-  const voxels = new Int32Array(count);
-  let found = 0;
-  for (let voxel = 0; voxel < count; voxel++) if (!mask || mask[voxel]) voxels[found++] = voxel;
-  if (found === 0) throw new InputError("The mask is empty.");
-  return voxels.slice(0, found);
+  const voxels = indicesWhere(count, (voxel) => !mask || Boolean(mask[voxel]));
+  if (voxels.length === 0) throw new InputError("The mask is empty.");
+  return voxels;
+}
+
+function mapOf(grid: Grid, voxels: Int32Array, values: Float32Array): Volume {
+  const map = emptyVolume(grid);
+  for (let index = 0; index < voxels.length; index++) map.data[voxels[index]] = values[index];
+  return map;
 }
 
 async function patlakMaps(
@@ -59,12 +64,11 @@ async function loganMaps(problem: LineProblem, tStarMinutes: number): Promise<Ma
   const firstFrame = firstFrameFrom(source.scan, tStarMinutes);
   const middles = [0, ...frameMiddleSeconds(source.scan)];
   const [blood, plasmaAreas] = [reader.values(input.wholeBlood ?? input.plasma), reader.convolved(input.plasma, 0)];
-  const [previous, area, areaArea, areaPlasma, tissueArea, tissuePlasma] = Array.from(
-    { length: 6 },
-    () => new Float64Array(voxels.length),
+  const [previous, area, areaArea, areaPlasma, tissueArea, tissuePlasma] = Array.from({ length: 6 }, () =>
+    new Float64Array(voxels.length).fill(0),
   );
   let plasmaPlasma = 0;
-  for await (const [frame, values] of source.sweep(0, () => false)) {
+  const addFrame = (frame: number, values: Float32Array): void => {
     const halfStep = (middles[frame + 1] - middles[frame]) / SECONDS_PER_MINUTE / 2;
     const weight = frame < firstFrame ? 0 : rootWeights[frame] ** 2;
     const plasmaArea = plasmaAreas[frame];
@@ -79,7 +83,8 @@ async function loganMaps(problem: LineProblem, tStarMinutes: number): Promise<Ma
       tissueArea[index] += weight * tissue * area[index];
       tissuePlasma[index] += weight * tissue * plasmaArea;
     }
-  }
+  };
+  for await (const [frame, values] of source.sweep(0, () => false)) addFrame(frame, values);
   const vt = new Float32Array(voxels.length);
   for (let index = 0; index < vt.length; index++) {
     // Cramer's rule, whose determinant cancels. Where b is not negative, nothing washes out and there is no VT.
@@ -113,11 +118,7 @@ export async function kineticMaps(
       : compartmentMaps(model, problem);
   };
   try {
-    const maps = Object.entries(await fitVoxels()).map(([name, values]) => {
-      const map = emptyVolume(scan);
-      for (let index = 0; index < voxels.length; index++) map.data[voxels[index]] = values[index];
-      return [name, map];
-    });
+    const maps = Object.entries(await fitVoxels()).map(([name, values]) => [name, mapOf(scan, voxels, values)]);
     return Object.fromEntries(maps);
   } finally {
     if (source !== scanOrSource) await source.close();

@@ -1,4 +1,5 @@
 import { max, mean, quantile, range } from "d3-array";
+import { quantileInPlace } from "../../core/arrays.ts";
 import { type Vec3, type Volume, vec3, voxelCentreMm, voxelVolumeMl } from "../../core/grid.ts";
 import { indicesWhere } from "../segmentation/foreground.ts";
 import { blurred } from "./coarse.ts";
@@ -26,7 +27,7 @@ export async function headMask(early: Volume): Promise<Volume> {
   const mask = await blurred(early, BLUR_FWHM_MM);
   const { data } = mask;
   const brightShare = Math.min(0.5, LEVEL.halfBrainMl / voxelVolumeMl(early) / data.length);
-  const level = LEVEL.share * (quantile(data, 1 - brightShare) ?? 0);
+  const level = LEVEL.share * quantileInPlace(new Float64Array(data), 1 - brightShare);
   for (let voxel = 0; voxel < data.length; voxel++) data[voxel] = Number(data[voxel] > level);
   return mask;
 }

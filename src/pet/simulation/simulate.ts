@@ -80,8 +80,12 @@ function scanOf(grid: Volume<Uint8Array>, frames: Float32Array[]): DynamicScan {
     isDecayCorrected: true,
     decayReferenceSeconds: 0,
     warnings: [],
-    async *frames() {
-      for (const frame of frames) yield frame.slice();
+    async *frames(hints) {
+      for (const frame of frames) {
+        const copy = hints?.spare?.() ?? new Float32Array(frame.length);
+        copy.set(frame);
+        yield copy;
+      }
     },
   };
 }

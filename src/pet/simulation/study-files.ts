@@ -2,7 +2,7 @@ import type { DynamicScan } from "../../core/dynamic-scan.ts";
 import { voxelCount } from "../../core/grid.ts";
 import { gzip } from "../../formats/byte-reader.ts";
 import type { OutputFiles } from "../../formats/input-file.ts";
-import { encodeNifti, encodeNiftiGz } from "../../formats/nifti.ts";
+import { encodeNiftiGz, encodeNiftiHeader } from "../../formats/nifti.ts";
 import { encodeJson, encodeTsv } from "../../formats/results-files.ts";
 import type { PetSimulationOptions } from "./options.ts";
 import { type PetStudy, type SimulatedBlood, simulatePetStudy } from "./simulate.ts";
@@ -28,15 +28,21 @@ function quantise(frame: Float32Array, slope: number, target: Int16Array): void 
 /** Integers with one slope, which is a whole number of Bq/mL. */
 async function encodeScan(scan: DynamicScan): Promise<Uint8Array<ArrayBuffer>> {
   let largest = 1;
-  for await (const frame of scan.frames()) largest = Math.max(largest, largestMagnitude(frame));
+  const spare = new Float32Array(voxelCount(scan));
+  const frames = (): AsyncGenerator<Float32Array> => scan.frames({ spare: () => spare });
+  for await (const frame of frames()) largest = Math.max(largest, largestMagnitude(frame));
   const slope = Math.ceil(largest / LEVELS);
-  const data = new Int16Array(voxelCount(scan) * scan.frameStartSeconds.length);
+  const frameCount = scan.frameStartSeconds.length;
+  const header = encodeNiftiHeader({ shape: scan.shape, affine: scan.affine }, new Int16Array(), frameCount, "", slope);
+  const bytes = new Uint8Array(header.length + Int16Array.BYTES_PER_ELEMENT * voxelCount(scan) * frameCount);
+  bytes.set(header);
+  const data = new Int16Array(bytes.buffer, header.length);
   let start = 0;
-  for await (const frame of scan.frames()) {
+  for await (const frame of frames()) {
     quantise(frame, slope, data.subarray(start));
     start += frame.length;
   }
-  return encodeNifti({ shape: scan.shape, affine: scan.affine, data }, "", slope);
+  return bytes;
 }
 
 function sidecar(scan: DynamicScan): string {
