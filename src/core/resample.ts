@@ -273,25 +273,29 @@ function along(data: VoxelArray, start: number, step: number, share: number): nu
   return data[start] + share * (data[start + step] - data[start]);
 }
 
-const linearRow: RowSampler = ({ shape, data }, row, start, step) => {
+/** Trilinear interpolation at a place in a volume's indices, which must lie within its outer faces. */
+export function linearAt(data: VoxelArray, shape: Vec3, x: number, y: number, z: number): number {
   const nx = shape[0] | 0;
   const ny = shape[1] | 0;
-  const nz = shape[2] | 0;
+  const at = (x | 0) + nx * ((y | 0) + ny * (z | 0));
+  const dx = x > 0 && x < nx - 1 ? 1 : 0;
+  const dy = y > 0 && y < ny - 1 ? nx : 0;
+  const dz = z > 0 && z < shape[2] - 1 ? nx * ny : 0;
+  const fx = x - (x | 0);
+  const fy = y - (y | 0);
+  const fz = z - (z | 0);
+  const near = (1 - fy) * along(data, at, dx, fx) + fy * along(data, at + dy, dx, fx);
+  const far = (1 - fy) * along(data, at + dz, dx, fx) + fy * along(data, at + dz + dy, dx, fx);
+  return (1 - fz) * near + fz * far;
+}
+
+const linearRow: RowSampler = ({ shape, data }, row, start, step) => {
   for (let i = 0; i < row.length; i++) {
     const x = start[0] + step[0] * i;
     const y = start[1] + step[1] * i;
     const z = start[2] + step[2] * i;
-    if (x < -0.5 || y < -0.5 || z < -0.5 || x > nx - 0.5 || y > ny - 0.5 || z > nz - 0.5) continue;
-    const at = (x | 0) + nx * ((y | 0) + ny * (z | 0));
-    const dx = x > 0 && x < nx - 1 ? 1 : 0;
-    const dy = y > 0 && y < ny - 1 ? nx : 0;
-    const dz = z > 0 && z < nz - 1 ? nx * ny : 0;
-    const fx = x - (x | 0);
-    const fy = y - (y | 0);
-    const fz = z - (z | 0);
-    const near = (1 - fy) * along(data, at, dx, fx) + fy * along(data, at + dy, dx, fx);
-    const far = (1 - fy) * along(data, at + dz, dx, fx) + fy * along(data, at + dz + dy, dx, fx);
-    row[i] = (1 - fz) * near + fz * far;
+    if (x < -0.5 || y < -0.5 || z < -0.5 || x > shape[0] - 0.5 || y > shape[1] - 0.5 || z > shape[2] - 0.5) continue;
+    row[i] = linearAt(data, shape, x, y, z);
   }
 };
 

@@ -34,7 +34,7 @@ export interface QuantifyPetOptions extends PetChoices, RunOptions {
   /** Regions to report, on any grid. */
   labels?: Volume<VoxelArray>;
   labelNames?: Map<number, string>;
-  /** Only warns of labels that lie where there is hardly any uptake. Default: false, which refuses them. */
+  /** Only warns of labels that do not fit the uptake. Default: false, which refuses them. */
   assumeAligned?: boolean;
   /** The carotids, on any grid, in place of those that the segmentation finds. */
   vesselMask?: Volume<VoxelArray>;
@@ -93,7 +93,7 @@ export async function quantifyPet(given: DynamicScan, options: QuantifyPetOption
         onProgress?.(READING_STEP, fraction);
       },
     );
-    atlas.warnings.push(...labelCheck.warnings(options.assumeAligned));
+    atlas.warnings.push(...(await labelCheck.warnings(options.assumeAligned)));
     const curves = { carotid, tissue, vein: vessels.veinVoxels.voxels.length > 0 ? vein : undefined };
     const timing = checkTiming(curves, scan, bolusFrames, vesselMask !== undefined);
     const corrected = await correct(vessels, patch, curves);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { deviation, max, mean, range, sum } from "d3-array";
 import { beforeAll, describe, expect, test } from "vitest";
-import { Inputs } from "../../src/cli/inputs.ts";
+import { Inputs } from "../../dist/cli/node.js";
 import { interpolate } from "../../src/core/curve.ts";
 import { transformPoint } from "../../src/core/grid.ts";
 import { seededRandom } from "../../src/core/random.ts";
