@@ -32,6 +32,9 @@ async function timeEdits(workbench) {
 /** One job in a fresh page, and the same as a command. Both take every core. */
 async function timeJob(open, folder, { work, job, files, words, editWork }) {
   const at = (name) => join(folder, name);
+  // First, because a closing page keeps the cores busy.
+  const paths = words.map((word) => (files.includes(word) ? at(word) : word));
+  const { seconds: peerSeconds } = timeCommand([job, "quantify", ...paths, "--out", at("out")], 1);
   const workbench = await open();
   await workbench.drop(...files.map(at));
   if (job === "pet") await workbench.type(/Plasma glucose/, 5);
@@ -42,8 +45,6 @@ async function timeJob(open, folder, { work, job, files, words, editWork }) {
   const rows = [{ work, seconds: sum(await workbench.seconds("task")) }];
   if (editWork) rows.push({ work: editWork, seconds: await timeEdits(workbench) });
   await workbench.close();
-  const paths = words.map((word) => (files.includes(word) ? at(word) : word));
-  const { seconds: peerSeconds } = timeCommand([job, "quantify", ...paths, "--out", at("out")], 1);
   return rows.map((row) => ({ ...row, work: `workbench, ${row.work}`, peer: `${job} quantify`, peerSeconds }));
 }
 
