@@ -6,8 +6,10 @@ import { fileURLToPath } from "node:url";
 import { sum } from "d3-array";
 
 export const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+/** Worker threads load this too, and share their process's figure. */
 const REPORT_PEAK =
-  "data:text/javascript,process.on('exit',()=>console.error('peakKb',process.resourceUsage().maxRSS))";
+  "data:text/javascript,process.getBuiltinModule('worker_threads').isMainThread&&" +
+  "process.on('exit',()=>console.error('peakKb',process.resourceUsage().maxRSS))";
 
 /** Benchmarks run on two threads, as the peers do. */
 export const THREADS = 2;
