@@ -71,9 +71,7 @@ export function addPetQuantifyCommand(pet: Command): void {
     )
     .addOption(new Option("--model <model>", "the kinetic model (default: patlak)").choices(KINETIC_MODELS));
   const weighting = new Option("--weighting <kind>", "frame weights (default: duration)");
-  addFitOptions(command, weighting.choices(["equal", "duration"]), "mean").action(async (path, options) => {
-    // Loading the methods takes as long as unpacking the first frames.
-    await (await import("./zlib.ts")).anticipateGunzip(path);
-    await (await import("./pet-quantify.ts")).petQuantify(path, options);
-  });
+  addFitOptions(command, weighting.choices(["equal", "duration"]), "mean").action(async (path, options) =>
+    (await import("./pet-quantify.ts")).petQuantify(path, options),
+  );
 }

@@ -1,7 +1,6 @@
 // The web streams for gzip work in 16 kB steps, each with a turn of the main thread, so they stop while it computes.
 import { on } from "node:events";
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { Worker } from "node:worker_threads";
 import { constants, createGunzip, deflateRawSync } from "node:zlib";
@@ -52,21 +51,8 @@ function gunzipAhead(path: string): ReadableStream<Bytes> {
   return new ReadableStream({ pull, cancel: () => void worker.terminate() }, { highWaterMark: 0 });
 }
 
-let started: { path: string; stream: ReadableStream<Bytes> } | undefined;
-
-/** Starts on a large .gz file that `gunzipFile` will soon be asked for. A fault in it shows only then. */
-export async function anticipateGunzip(path: string): Promise<void> {
-  const status = path.endsWith(".gz") ? await stat(path).catch(() => undefined) : undefined;
-  if (status && status.size >= LEAST_WORKER_BYTES) started = { path, stream: gunzipAhead(path) };
-}
-
 /** A chunk lasts only until the next is asked for. */
 export function gunzipFile(path: string, size: number): ReadableStream<Bytes> {
-  if (started?.path === path) {
-    const { stream } = started;
-    started = undefined;
-    return stream;
-  }
   if (size >= LEAST_WORKER_BYTES) return gunzipAhead(path);
   return Readable.toWeb(gunzipStream(path), { strategy: { highWaterMark: 3 } }) as ReadableStream<Bytes>;
 }

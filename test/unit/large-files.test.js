@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Inputs } from "../../dist/cli/node.js";
-import { anticipateGunzip, gzipImage } from "../../dist/cli/zlib.js";
+import { gzipImage } from "../../dist/cli/zlib.js";
 import { openNifti } from "../../dist/formats/nifti.js";
 import { bytesOf } from "../../dist/formats/voxels.js";
 import { centredGrid, encodeNifti, memoryFile, openDynamicPet } from "../../dist/index.js";
@@ -24,17 +24,18 @@ describe("a .nii.gz larger than what is unpacked ahead", () => {
     return join(folder, name);
   };
   const path = written("whole.nii.gz", packed);
-  const checksumOfFrames = async (from) => {
+  const checksumOfFrames = async (from, pausesMs = []) => {
     const hash = createHash("sha256");
-    for await (const frame of (await openNifti(await new Inputs().open(from, "image"))).frames())
+    for await (const frame of (await openNifti(await new Inputs().open(from, "image"))).frames()) {
       hash.update(bytesOf(frame));
+      await setTimeout(pausesMs.shift() ?? 0);
+    }
     return hash.digest("hex");
   };
 
   test("reads the same whether the unpacking or the reader has to wait", async () => {
-    await anticipateGunzip(path);
-    await setTimeout(500);
-    expect([await checksumOfFrames(path), await checksumOfFrames(path)]).toEqual(Array(2).fill(sha256(bytesOf(data))));
+    expect(await checksumOfFrames(path)).toBe(sha256(bytesOf(data)));
+    expect(await checksumOfFrames(path, [500, 50, 50])).toBe(sha256(bytesOf(data)));
   });
 
   test("is refused when it is cut short, or when one byte is wrong", async () => {
