@@ -60,7 +60,11 @@ export function inputTStarMinutes(times: FrameTimes, { model = "patlak", tStarMi
 }
 
 /** The mean over the regions, or over the head where there are none. */
-async function wholeCurve({ regions, measured }: BrainCurves, source: FrameSource, mask: Volume): Promise<number[]> {
+async function wholeCurve(
+  { regions, measured }: BrainCurves,
+  source: FrameSource,
+  mask: Volume<Uint8Array>,
+): Promise<number[]> {
   if (regions.length === 0) return (await readRegionCurves(source, [maskVoxels(mask)], 0, () => {}))[0];
   const volumeMl = sum(regions, (region) => region.volumeMl);
   return range(measured[0].length).map(
@@ -100,7 +104,7 @@ export async function fitModel(
     return { label, volumeMl, ...withCmrglc(found), arterial, uncorrected, frameMeans: measured };
   });
 
-  const mask = sampleNearest(await headMask(earlyImage), scan);
+  const mask = { ...scan, data: new Uint8Array(sampleNearest(await headMask(earlyImage), scan).data) };
   const { vb, delaySeconds, tStarMinutes } = settings;
   const isShared = delaySeconds === "fit" || (isGraphical(model) && (vb === "fit" || tStarMinutes === "auto"));
   const shared = isShared

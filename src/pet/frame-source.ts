@@ -35,6 +35,10 @@ export class FrameSource {
       yield [frame, values];
       if (!this.#held.has(frame) && this.#hasRoomFor(this.#spares?.length ?? 0, values)) this.#spares?.push(values);
     }
+    // The reader holds its last frame, and all that it unpacked with.
+    await this.close();
+    this.#stream = undefined;
+    this.#spares?.splice(0);
   }
 
   async close(): Promise<void> {
@@ -52,6 +56,7 @@ export class FrameSource {
 
   async #read(frame: number): Promise<Float32Array> {
     if (!this.#stream || this.#position > frame) {
+      // Not awaited the first time, so that reading starts before the caller's other work.
       if (this.#stream) await this.close();
       this.#stream = this.scan.frames({ firstNeeded: frame, spare: () => this.#takeSpare() });
       this.#position = 0;
