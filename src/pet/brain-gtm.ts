@@ -1,12 +1,14 @@
 // Partial-volume correction of region curves by the geometric transfer matrix. The space outside the labels is two more
 // regions: a rim, which is mostly fluid and bone, and the rest of the head.
+
 import { range, sum } from "d3-array";
 import { smoothVolume } from "../compute/smooth.ts";
+import { boxAroundVoxels } from "../core/box.ts";
 import { InputError } from "../core/errors.ts";
 import { type Box, emptyVolume, type Grid, subGrid, type Vec3, vec3, voxelCount, voxelSizeMm } from "../core/grid.ts";
 import { gtmSolver } from "../core/gtm.ts";
+import { regionMean } from "../core/region-mean.ts";
 import type { WeightedVoxels } from "../core/resample.ts";
-import { regionMean } from "./region-curves.ts";
 import type { Region } from "./regions.ts";
 import { indicesWhere } from "./segmentation/foreground.ts";
 
@@ -24,19 +26,6 @@ const REACH_FWHM = 1.5;
 const SURROUNDINGS = { fwhmMm: 12, rimLevel: 0.12, bandLevel: 0.005 };
 /** Fluid and bone stay well below this share of the labels' activity. Unlabelled brain does not. */
 const ACTIVE_RIM_SHARE = 0.3;
-
-function boxAround({ shape }: Grid, voxels: Int32Array, margins: Vec3): Box {
-  const [low, high] = [[...shape], [0, 0, 0]];
-  for (let member = 0; member < voxels.length; member++) {
-    for (let axis = 0, rest = voxels[member]; axis < 3; rest = (rest / shape[axis++]) | 0) {
-      const index = rest % shape[axis];
-      if (index < low[axis]) low[axis] = index;
-      if (index > high[axis]) high[axis] = index;
-    }
-  }
-  const start = vec3((axis) => Math.max(0, low[axis] - margins[axis]));
-  return { start, shape: vec3((axis) => Math.min(shape[axis], high[axis] + 1 + margins[axis]) - start[axis]) };
-}
 
 const overlap = (a: Box, b: Box): boolean =>
   a.start.every((start, axis) => start < b.start[axis] + b.shape[axis] && b.start[axis] < start + a.shape[axis]);
@@ -79,11 +68,11 @@ async function transferFractions(
   threads?: number,
 ): Promise<number[][]> {
   const margins = vec3((axis) => Math.ceil((REACH_FWHM * fwhmMm[axis]) / voxelSizeMm(grid)[axis]));
-  const boxes = sets.map(({ voxels }) => boxAround(grid, voxels, [0, 0, 0]));
+  const boxes = sets.map(({ voxels }) => boxAroundVoxels(grid, voxels, [0, 0, 0]));
   const image = new Float32Array(voxelCount(grid));
   const fractions = sets.map((): number[] => []);
   for (const source of sets.slice(0, -1)) {
-    const box = boxAround(grid, source.voxels, margins);
+    const box = boxAroundVoxels(grid, source.voxels, margins);
     const [part, width] = [emptyVolume(subGrid(grid, box)), box.shape[0]];
     addWeights(image, source);
     forRows(grid.shape, box, (inGrid, inBox) => part.data.set(image.subarray(inGrid, inGrid + width), inBox));

@@ -5,6 +5,7 @@ import { type FrameTimes, frameEndSeconds, frameMiddleSeconds } from "../core/dy
 import { InputError } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import type { Volume, VoxelArray } from "../core/grid.ts";
+import { regionMean } from "../core/region-mean.ts";
 import { filterCurve } from "./blood-model.ts";
 import type { CarotidCurves } from "./carotids/checks.ts";
 import type { Mask } from "./carotids/find-vessels.ts";
@@ -16,7 +17,7 @@ import { tubeMask } from "./carotids/tube.ts";
 import { type ChenFit, fitChen } from "./chen.ts";
 import { lateSamples, valuesAt } from "./late-samples.ts";
 import { calibrateTubes, correctByModel, type ModelFit } from "./model-correction.ts";
-import { maskVoxels, regionMean } from "./region-curves.ts";
+import { maskVoxels } from "./region-curves.ts";
 import { checkScale } from "./sample-checks.ts";
 import type { PetSettings } from "./settings.ts";
 

@@ -1,4 +1,5 @@
 import type { Volume, VoxelArray } from "../core/grid.ts";
+import { regionMean } from "../core/region-mean.ts";
 import type { WeightedVoxels } from "../core/resample.ts";
 import type { FrameSource } from "./frame-source.ts";
 
@@ -11,19 +12,6 @@ function positiveIndices(data: VoxelArray): number[] {
 export function maskVoxels({ data }: Volume<VoxelArray>): WeightedVoxels {
   const voxels = new Int32Array(positiveIndices(data));
   return { voxels, weights: new Float32Array(voxels.length).fill(1) };
-}
-
-/** Voxels that are not numbers, as reslicing leaves at the edges, are left out. NaN where none remains. */
-export function regionMean(values: Float32Array, { voxels, weights }: WeightedVoxels): number {
-  let total = 0;
-  let totalWeight = 0;
-  for (let member = 0; member < voxels.length; member++) {
-    const value = values[voxels[member]];
-    if (!Number.isFinite(value)) continue;
-    total += weights[member] * value;
-    totalWeight += weights[member];
-  }
-  return total / totalWeight;
 }
 
 /** Each region's mean in every frame. Frames from `firstKeptFrame` on are kept for a later sweep. */

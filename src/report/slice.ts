@@ -1,6 +1,7 @@
 import { max } from "d3-array";
 import { contours } from "d3-contour";
 import { encode as encodePng } from "fast-png";
+import { boxBetween } from "../core/box.ts";
 import { formatNumber } from "../core/format-number.ts";
 import {
   affineFromAxes,
@@ -93,9 +94,8 @@ function pngUrl(image: Volume, highest: number, anatomy: SliceOptions["anatomy"]
 function outlinePath(mask: Volume<VoxelArray>, slice: Grid, level: number, zoom: number): string {
   const { lowMm, highMm } = boundsMm(mask);
   const corners = [lowMm, highMm].map((corner) => transformPoint(invertAffine(slice.affine), corner));
-  const start = vec3((axis) => Math.max(0, Math.floor(Math.min(corners[0][axis], corners[1][axis]))));
-  const end = vec3((axis) => Math.min(slice.shape[axis], Math.ceil(Math.max(corners[0][axis], corners[1][axis])) + 1));
-  const shape = vec3((axis) => end[axis] - start[axis]);
+  const [low, high] = [Math.min, Math.max].map((pick) => vec3((axis) => pick(corners[0][axis], corners[1][axis])));
+  const { start, shape } = boxBetween(slice, low, high);
   if (shape.some((length) => length <= 0)) return "";
   const { data } = averageOnto(mask, subGrid(slice, { start, shape }));
   const rings = contours().size([shape[0], shape[1]]).contour(Array.from(data), level).coordinates.flat();

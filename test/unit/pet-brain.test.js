@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { median } from "d3-array";
 import { describe, expect, test } from "vitest";
 import { centredGrid, emptyVolume, voxelCentreMm } from "../../dist/core/grid.js";
+import { regionMean } from "../../dist/core/region-mean.js";
 import { encodePetStudy, petFiles, quantifyPet, simulatePetStudy, smoothVolume } from "../../dist/index.js";
 import { prepareGtm } from "../../dist/pet/brain-gtm.js";
-import { regionMean } from "../../dist/pet/region-curves.js";
 import { placeRegions } from "../../dist/pet/regions.js";
 import { readJson, refusal, scratchFolder, succeeds } from "../support/cli.js";
 

@@ -1,4 +1,5 @@
 import { max } from "d3-array";
+import { boxBetween } from "../../core/box.ts";
 import { type Grid, subGrid, type Vec3, vec3, voxelCentreMm, voxelSizeMm } from "../../core/grid.ts";
 import { type DynamicImage, type Foreground, meanImage } from "../segmentation/foreground.ts";
 import { cutOut } from "./patch.ts";
@@ -27,15 +28,16 @@ export function cropToHead<Image extends DynamicImage>(image: Image): Image {
   }
   const ranges = profiles.map((profile, axis) => {
     const least = OCCUPIED_SHARE * (max(profile) ?? 0);
-    const margin = Math.ceil(MARGIN_MM / voxelSizeMm(image)[axis]);
+    const margin = MARGIN_MM / voxelSizeMm(image)[axis];
     const first = profile.findIndex((total) => total >= least);
     const last = profile.findLastIndex((total) => total >= least);
-    return [Math.max(0, first - margin), Math.min(profile.length, last + 1 + margin)];
+    return [first - margin, last + margin];
   });
-  const box = {
-    start: vec3((axis) => ranges[axis][0]),
-    shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]),
-  };
+  const box = boxBetween(
+    image,
+    vec3((axis) => ranges[axis][0]),
+    vec3((axis) => ranges[axis][1]),
+  );
   return {
     ...image,
     ...subGrid(image, box),

@@ -1,4 +1,5 @@
-import { extent, quantile, sum } from "d3-array";
+import { extent, quantile, range, sum } from "d3-array";
+import { boxBetween } from "../../core/box.ts";
 import {
   type Box,
   emptyVolume,
@@ -78,17 +79,18 @@ function nearbyMaxima(foreground: Foreground, shares: Float32Array, places: Int3
 }
 
 /** The part of `target`, a finer grid along the same axes, that the pieces can reach. */
-function boxAround(foreground: Foreground, pieces: Piece[], target: Grid): Box {
+function boxAroundPieces(foreground: Foreground, pieces: Piece[], target: Grid): Box {
   const toTarget = invertAffine(target.affine);
   const points = pieces.flatMap(({ places }) =>
     Array.from(places, (place) => transformPoint(toTarget, voxelCentreMm(foreground, foreground.voxels[place]))),
   );
-  const ranges = target.shape.map((size, axis) => {
-    const [low = 0, high = 0] = extent(points, (point) => point[axis]);
-    const margin = voxelSizeMm(foreground)[axis] / voxelSizeMm(target)[axis];
-    return [Math.max(0, Math.floor(low - margin)), Math.min(size, Math.ceil(high + margin) + 1)];
-  });
-  return { start: vec3((axis) => ranges[axis][0]), shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]) };
+  const extents = range(3).map((axis) => extent(points, (point) => point[axis]));
+  const margins = vec3((axis) => voxelSizeMm(foreground)[axis] / voxelSizeMm(target)[axis]);
+  return boxBetween(
+    target,
+    vec3((axis) => (extents[axis][0] ?? 0) - margins[axis]),
+    vec3((axis) => (extents[axis][1] ?? 0) + margins[axis]),
+  );
 }
 
 /** The voxels of `target` whose centres lie inside the pieces' walls. */
@@ -108,7 +110,7 @@ export function outlinePieces(
   }
   const mask = { shape: target.shape, affine: target.affine, data: new Uint8Array(voxelCount(target)) };
   if (pieces.length === 0) return mask;
-  const box = boxAround(foreground, pieces, target);
+  const box = boxAroundPieces(foreground, pieces, target);
   const { data } = sampleLinear(closeness, subGrid(target, box));
   for (let k = 0, voxel = 0; k < box.shape[2]; k++) {
     for (let j = 0; j < box.shape[1]; j++) {

@@ -1,4 +1,4 @@
-import { extent } from "d3-array";
+import { boxAroundVoxels } from "../../core/box.ts";
 import type { FrameTimes } from "../../core/dynamic-scan.ts";
 import { type Box, type Grid, subGrid, vec3, voxelCount, voxelSizeMm } from "../../core/grid.ts";
 
@@ -13,14 +13,12 @@ const MARGIN_MM = 22;
 
 /** A patch without frames, around some of the scan's voxels. */
 export function patchAround(scan: Grid & FrameTimes, voxels: Int32Array): Patch {
-  const { shape, frameStartSeconds, frameDurationSeconds } = scan;
-  const strides = [1, shape[0], shape[0] * shape[1]];
-  const ranges = shape.map((size, axis) => {
-    const [low = 0, high = 0] = extent(voxels, (voxel) => Math.floor(voxel / strides[axis]) % size);
-    const margin = Math.ceil(MARGIN_MM / voxelSizeMm(scan)[axis]);
-    return [Math.max(0, low - margin), Math.min(size, high + 1 + margin)];
-  });
-  const box = { start: vec3((axis) => ranges[axis][0]), shape: vec3((axis) => ranges[axis][1] - ranges[axis][0]) };
+  const { frameStartSeconds, frameDurationSeconds } = scan;
+  const box = boxAroundVoxels(
+    scan,
+    voxels,
+    vec3((axis) => MARGIN_MM / voxelSizeMm(scan)[axis]),
+  );
   return { ...subGrid(scan, box), box, frameStartSeconds, frameDurationSeconds, frames: [] };
 }
 

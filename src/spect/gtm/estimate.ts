@@ -4,6 +4,7 @@ import { addPoissonNoise } from "../../compute/noise.ts";
 import { withWorkspace } from "../../compute/workspace.ts";
 import { gtmSolver } from "../../core/gtm.ts";
 import type { RunOptions } from "../../core/progress.ts";
+import { regionMean } from "../../core/region-mean.ts";
 import { unpackImage } from "../layout.ts";
 import type { Outlines } from "../outlines.ts";
 import type { Reconstruction } from "../reconstruct.ts";
@@ -11,7 +12,7 @@ import type { VoiFit } from "../voi/align.ts";
 import type { FitData } from "../voi/patch-fit.ts";
 import { combine } from "../voi/tissues.ts";
 import { linearImaging, perturbedOsem, plus } from "./imaging.ts";
-import { createRegion, type LocalTissues, localTissues, regionMean } from "./regions.ts";
+import { createRegion, type LocalTissues, localTissues } from "./regions.ts";
 import { addProjection, emptyTransferMatrix, fillColumns, perturbationCounts, planPerturbations } from "./transfer.ts";
 
 export interface GtmOptions extends Pick<RunOptions, "onProgress"> {
@@ -78,7 +79,7 @@ export function fitByGtm(
       options.onProgress?.("Measuring spill-over", runs++ / (plan.length + 1 + NOISE.draws));
       return imaging.respond(...change);
     };
-    const meansOf = (image: Float32Array): number[] => regions.map((region) => regionMean(region, image));
+    const meansOf = (image: Float32Array): number[] => regions.map((region) => regionMean(image, region));
     const meansDueTo = async (counts: Float32Array, holdsScatter: boolean): Promise<number[]> => {
       const change = await respond(
         counts.map((count) => PERTURBATION * count),

@@ -73,15 +73,6 @@ export function createRegion(
   };
 }
 
-export function regionMean({ voxels, weights }: Region, image: Float32Array): number {
-  let [total, weightSum] = [0, 0];
-  for (let entry = 0; entry < voxels.length; entry++) {
-    total += weights[entry] * image[voxels[entry]];
-    weightSum += weights[entry];
-  }
-  return total / weightSum;
-}
-
 /** In system FWHMs cubed, and as the mean share of the voxels that it occupies. */
 const THIN_BELOW = { volume: 0.5, fullness: 0.3 };
 

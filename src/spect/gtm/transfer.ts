@@ -3,10 +3,11 @@ import { max, range } from "d3-array";
 import { withWorkspace } from "../../compute/workspace.ts";
 import { type Box, voxelSizeMm } from "../../core/grid.ts";
 import type { TransferMatrix } from "../../core/gtm.ts";
+import { regionMean } from "../../core/region-mean.ts";
 import type { Layout } from "../layout.ts";
 import { type Response, systemFwhmMm } from "../response.ts";
 import { type FitData, projectTemplates, templateInView } from "../voi/patch-fit.ts";
-import { indexAlong, type Region, regionMean } from "./regions.ts";
+import { indexAlong, type Region } from "./regions.ts";
 
 /** Concentrations added at once to regions too far apart to spill into each other. */
 export type Perturbation = { region: Region; amount: number }[];
@@ -29,7 +30,7 @@ export function planPerturbations(
     Math.hypot(
       ...voxelMm.map((size, axis) => size * Math.max(0, a.low[axis] - b.high[axis], b.low[axis] - a.high[axis])),
     );
-  const levels = regions.map((region) => regionMean(region, image));
+  const levels = regions.map((region) => regionMean(image, region));
   const leastLevel = LEAST_LEVEL * (max(levels) as number);
   const plan: Perturbation[] = [];
   for (const [index, region] of regions.entries()) {

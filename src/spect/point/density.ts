@@ -1,4 +1,5 @@
 import { smoothVolume } from "../../compute/smooth.ts";
+import { boxBetween } from "../../core/box.ts";
 import {
   type Box,
   boundsMm,
@@ -35,8 +36,7 @@ export function boxAround(grid: Grid, centreMm: Vec3, reachMm: number): Box {
     ...cube,
     affine: composeAffines(invertAffine(grid.affine), cube.affine),
   });
-  const start = vec3((axis) => Math.max(0, Math.floor(low[axis])));
-  return { start, shape: vec3((axis) => Math.min(grid.shape[axis], Math.ceil(high[axis]) + 1) - start[axis]) };
+  return boxBetween(grid, low, high);
 }
 
 export function sampleHounsfield(

@@ -1,5 +1,6 @@
 import { max, min, range } from "d3-array";
 import { weightedMean } from "../../core/arrays.ts";
+import { boxBetween } from "../../core/box.ts";
 import { InputError } from "../../core/errors.ts";
 import {
   type Box,
@@ -112,11 +113,11 @@ export function boxAround(grid: Grid, lesions: Lesion[], marginMm: number): Box 
     toIndex,
     vec3((axis) => (max(lesions, (lesion) => lesion.highMm[axis]) as number) + marginMm),
   );
-  const start = vec3((axis) => Math.max(0, Math.floor(low[axis] + 0.501)));
-  return {
-    start,
-    shape: vec3((axis) => Math.min(grid.shape[axis] - 1, Math.ceil(high[axis] - 0.501)) - start[axis] + 1),
-  };
+  return boxBetween(
+    grid,
+    vec3((axis) => low[axis] + 0.501),
+    vec3((axis) => high[axis] - 0.501),
+  );
 }
 
 /** The chessboard distance from the zeros, one axis at a time, for distances up to `reachMm`. */

@@ -1,8 +1,9 @@
 // pGTM as the paper ran it (section 2.6): some tumours, and all the rest of the phantom as one background.
 import { gtmSolver, type TransferMatrix } from "../../core/gtm.ts";
+import { regionMean } from "../../core/region-mean.ts";
 import { torsoBody } from "../../phantoms/torso.ts";
 import { plus } from "../../spect/gtm/imaging.ts";
-import { createRegion, type Region, regionMean } from "../../spect/gtm/regions.ts";
+import { createRegion, type Region } from "../../spect/gtm/regions.ts";
 import { emptyTransferMatrix, fillColumns, perturbationCounts, planPerturbations } from "../../spect/gtm/transfer.ts";
 import type { Outlines } from "../../spect/outlines.ts";
 import type { Response } from "../../spect/response.ts";
@@ -47,5 +48,5 @@ export async function paperMatrices(
 }
 
 export function correctTumours(matrix: TransferMatrix, regions: Region[], image: Float32Array): number[] {
-  return gtmSolver(matrix)(regions.map((region) => regionMean(region, image))).concentrations.slice(0, -1);
+  return gtmSolver(matrix)(regions.map((region) => regionMean(image, region))).concentrations.slice(0, -1);
 }
