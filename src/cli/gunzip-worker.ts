@@ -2,11 +2,11 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { gunzipStream, type Ring, STEP_BYTES } from "./zlib.ts";
 
-const { path, bytes, takenSlots } = workerData as Ring;
+const { path, start: firstByte, bytes, takenSlots } = workerData as Ring;
 const port = parentPort as MessagePort;
 const slotCount = bytes.length / STEP_BYTES;
 let filledSlots = 0;
-for await (const chunk of gunzipStream(path)) {
+for await (const chunk of gunzipStream(path, firstByte)) {
   for (let from = 0; from < chunk.length; from += STEP_BYTES) {
     const whenFull = filledSlots - slotCount;
     while (Atomics.load(takenSlots, 0) === whenFull) Atomics.wait(takenSlots, 0, whenFull);

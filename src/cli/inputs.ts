@@ -86,7 +86,7 @@ function diskFile(path: string, size: number, role: string): InputFile {
     },
     stream: () =>
       Readable.toWeb(createReadStream(path, { highWaterMark: CHUNK_BYTES })) as ReturnType<InputFile["stream"]>,
-    gunzipped: () => gunzipFile(path, size),
+    gunzipped: (start) => gunzipFile(path, start, size),
     sibling: async (name) => {
       const siblingPath = join(dirname(path), basename(name));
       const status = await stat(siblingPath).catch(() => undefined);

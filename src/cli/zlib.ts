@@ -11,6 +11,7 @@ type Bytes = Uint8Array<ArrayBuffer>;
 /** What a reader shares with its gunzip-worker.ts. */
 export interface Ring {
   path: string;
+  start: number;
   /** Slots of `STEP_BYTES`. */
   bytes: Uint8Array;
   /** How many slots the reader is done with. */
@@ -22,15 +23,16 @@ const SLOT_COUNT = 64;
 /** A smaller file is unpacked in the time that a thread takes to start. */
 const LEAST_WORKER_BYTES = 2 ** 22;
 
-export function gunzipStream(path: string): Readable {
-  const source = createReadStream(path, { highWaterMark: STEP_BYTES });
+export function gunzipStream(path: string, start: number): Readable {
+  const source = createReadStream(path, { start, highWaterMark: STEP_BYTES });
   // An error on either side reaches the reader through the stream.
   return pipeline(source, createGunzip({ chunkSize: STEP_BYTES }), () => {});
 }
 
-function gunzipAhead(path: string): ReadableStream<Bytes> {
+function gunzipAhead(path: string, start: number): ReadableStream<Bytes> {
   const ring: Ring = {
     path,
+    start,
     bytes: new Uint8Array(new SharedArrayBuffer(SLOT_COUNT * STEP_BYTES)),
     takenSlots: new Int32Array(new SharedArrayBuffer(4)),
   };
@@ -52,9 +54,9 @@ function gunzipAhead(path: string): ReadableStream<Bytes> {
 }
 
 /** A chunk lasts only until the next is asked for. */
-export function gunzipFile(path: string, size: number): ReadableStream<Bytes> {
-  if (size >= LEAST_WORKER_BYTES) return gunzipAhead(path);
-  return Readable.toWeb(gunzipStream(path), { strategy: { highWaterMark: 3 } }) as ReadableStream<Bytes>;
+export function gunzipFile(path: string, start: number, size: number): ReadableStream<Bytes> {
+  if (size >= LEAST_WORKER_BYTES) return gunzipAhead(path, start);
+  return Readable.toWeb(gunzipStream(path, start), { strategy: { highWaterMark: 3 } }) as ReadableStream<Bytes>;
 }
 
 /** Noisy maps and masks hold no repeats but runs, and searching for others takes most of gzip's time. */

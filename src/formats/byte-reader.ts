@@ -100,7 +100,7 @@ export async function* readBlocks(
     }
     return;
   }
-  const reader = new ByteReader(file.name, file.gunzipped?.() ?? gunzip(file.stream()));
+  const reader = new ByteReader(file.name, file.gunzipped?.(0) ?? gunzip(file.stream()));
   try {
     await reader.advance(start);
     for (let block = 0; block < count; block++) {

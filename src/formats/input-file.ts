@@ -11,10 +11,10 @@ export interface InputFile {
   bytes(start?: number, end?: number, into?: Uint8Array<ArrayBuffer>): Promise<Uint8Array<ArrayBuffer>>;
   stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
   /**
-   * The stream with its gzip undone, where the platform has a faster way than `DecompressionStream` to read all of it.
+   * The gzip stream that begins at `start`, undone, where the platform has a faster way than `DecompressionStream`.
    * A chunk lasts only until the next is asked for.
    */
-  gunzipped?(): ReadableStream<Uint8Array<ArrayBuffer>>;
+  gunzipped?(start: number): ReadableStream<Uint8Array<ArrayBuffer>>;
   /** Another file in the same folder, such as a sidecar or a header's data. */
   sibling(name: string): Promise<InputFile | undefined>;
   /** The other files in the same folder, such as the rest of a DICOM series. */

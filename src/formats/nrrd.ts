@@ -112,13 +112,15 @@ async function readData(file: InputFile, header: Header, byteCount: number): Pro
   const dataName = fields.get("datafile")?.split(/[\\/]/).at(-1);
   const source = dataName ? await file.sibling(dataName) : file;
   if (!source) throw new InputError(`${name} needs its data file ${dataName} in the same folder.`);
-  const stored = await source.bytes(dataName ? 0 : header.length);
+  const start = dataName ? 0 : header.length;
   if (!isCompressed) {
+    const stored = await source.bytes(start);
     if (stored.length === byteCount) return stored;
     throw new InputError(`${name} holds ${stored.length} bytes of data, but its header describes ${byteCount}.`);
   }
   requireRoomFor(byteCount, source, true);
-  const reader = new ByteReader(name, gunzip(new Blob([stored]).stream()));
+  const unpacked = source.gunzipped?.(start) ?? gunzip(new Blob([await source.bytes(start)]).stream());
+  const reader = new ByteReader(name, unpacked);
   const bytes = await reader.read(byteCount);
   await reader.finish();
   return bytes;

@@ -38,7 +38,7 @@ export async function blobChecksum(blob: Blob): Promise<string> {
 export function openBlob(files: DroppedFiles, path: string): InputFile {
   const [file, blob] = [memoryFile(files, path), files[path]];
   if (blob.size > MOST_BYTES_AT_ONCE) blobChecksum(blob).catch(() => {});
-  return blob.size < LEAST_BYTES_ASIDE ? file : { ...file, gunzipped: () => gunzipAside(blob) };
+  return blob.size < LEAST_BYTES_ASIDE ? file : { ...file, gunzipped: (start) => gunzipAside(blob.slice(start)) };
 }
 
 function withFewReads(file: InputFile, blob: Blob): InputFile {
