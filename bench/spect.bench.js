@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { median, range } from "d3-array";
+import { median, range, transpose } from "d3-array";
 import { withWorkspace } from "../dist/compute/workspace.js";
 import { simulateSpect } from "../dist/index.js";
 import { prepareAcquisition } from "../dist/spect/acquisition.js";
@@ -22,7 +22,11 @@ async function secondsPerIteration(study, threads) {
 async function iterationRows() {
   const { noisy: scan, camera, mu } = await simulateSpect({ seed: 7 });
   const study = { scan, camera, attenuation: { mu } };
-  const [seconds, oneThread] = [await secondsPerIteration(study, THREADS), await secondsPerIteration(study, 1)];
+  // By turns, because a shared machine's speed drifts.
+  const rounds = [];
+  for (const _ of range(5))
+    rounds.push([await secondsPerIteration(study, THREADS), await secondsPerIteration(study, 1)]);
+  const [seconds, oneThread] = transpose(rounds).map((times) => median(times));
   const work = "OSEM iteration, 128³, 120 views";
   return [
     { work, seconds, peer: "PyTomography", peerSeconds: runPeer(PEER)?.secondsPerIteration },
