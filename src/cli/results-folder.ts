@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../core/errors.ts";
 import type { OutputFiles } from "../formats/input-file.ts";
+import { isReportPage } from "../report/page.ts";
 import type { Inputs } from "./inputs.ts";
 import { writeOutputs } from "./outputs.ts";
 
@@ -25,12 +26,15 @@ const MARKS = {
 
 export type ResultsCommand = keyof typeof MARKS;
 
-/** Undefined where there is no results.json, or it is not one of ours. */
-async function earlierCommand(folder: string): Promise<string | undefined> {
-  const earlier: StoredResults | undefined = await readFile(join(folder, "results.json"), "utf8")
+const textOf = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
+
+/** Undefined where the files are not ours. Without results.json, only the report says that they are, but not whose. */
+async function earlierCommand(folder: string, command: ResultsCommand): Promise<string | undefined> {
+  const earlier: StoredResults | undefined = await textOf(join(folder, "results.json"))
     .then(JSON.parse)
     .catch(() => undefined);
-  return earlier?.provenance && Object.entries(MARKS).find(([, hasMark]) => hasMark(earlier))?.[0];
+  if (!earlier) return isReportPage(await textOf(join(folder, "report.html"))) ? command : undefined;
+  return earlier.provenance && Object.entries(MARKS).find(([, hasMark]) => hasMark(earlier))?.[0];
 }
 
 /** Refuses a folder where one of `names` is taken, unless by an earlier run of `command`. Call it before long work too. */
@@ -40,12 +44,12 @@ export async function requireOwnFolder(
   names: string[] = ["results.json", "results.tsv", "report.html"],
 ): Promise<void> {
   const taken = names.map((name) => join(folder, name)).find((path) => existsSync(path));
-  const earlier = taken && (await earlierCommand(folder));
+  const earlier = taken && (await earlierCommand(folder, command));
   if (!taken || earlier === command) return;
   throw new InputError(
     earlier
       ? `${folder} holds the results of unspill ${earlier}, which ${command} would replace. Choose another folder.`
-      : `${taken} would be replaced, and is not from an earlier unspill ${command}. Choose another folder.`,
+      : `${taken} would be replaced, and nothing shows that it is from unspill ${command}. Choose another folder.`,
   );
 }
 

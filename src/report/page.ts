@@ -45,3 +45,5 @@ ${body}
 </body></html>
 `.text;
 }
+
+export const isReportPage = (text: string): boolean => text.includes("<details><summary>unspill ");

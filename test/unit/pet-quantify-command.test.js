@@ -128,10 +128,12 @@ describe("pet quantify", async () => {
     expect(readJson(folder, "out/results.json")).toEqual(before);
     expect(refusal(words("Jane-Doe.nii.gz", "fit"))).toMatch(/holds the results of unspill pet fit/);
     succeeds(fitWords("fit"));
+    writeFileSync(path("fit/results.json"), "");
+    succeeds(fitWords("fit"));
 
     mkdirSync(path("mine"));
     writeFileSync(path("mine/results.tsv"), "mine");
-    expect(refusal(fitWords("mine"))).toMatch(/results\.tsv would be replaced, and is not from an earlier/);
+    expect(refusal(fitWords("mine"))).toMatch(/results\.tsv would be replaced, and nothing shows that it is from/);
     expect(readdirSync(path("mine"))).toEqual(["results.tsv"]);
   });
 
