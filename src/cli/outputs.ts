@@ -16,6 +16,21 @@ async function refuseUnsafeTargets(paths: string[], inputs?: Inputs): Promise<vo
   }
 }
 
+/** Lends `write` a hidden folder inside `folder`, and removes what is left of it. */
+export async function withStaging(folder: string, write: (staging: string) => Promise<void>): Promise<void> {
+  let staging: string | undefined;
+  try {
+    await mkdir(folder, { recursive: true });
+    staging = await mkdtemp(join(folder, ".unspill-"));
+    await write(staging);
+  } catch (cause) {
+    if (cause instanceof InputError) throw cause;
+    throw new InputError(`Cannot write to ${folder}: ${(cause as Error).message}`, { cause });
+  } finally {
+    if (staging) await rm(staging, { recursive: true, force: true });
+  }
+}
+
 /** Writes every file in a hidden folder first and then moves them into place, so a failure leaves no partial output. */
 export async function writeOutputs(folder: string, files: StreamedFiles, inputs?: Inputs): Promise<void> {
   const names = Object.keys(files);
@@ -23,19 +38,11 @@ export async function writeOutputs(folder: string, files: StreamedFiles, inputs?
     names.map((name) => join(folder, name)),
     inputs,
   );
-  let staging: string | undefined;
-  try {
-    await mkdir(folder, { recursive: true });
-    staging = await mkdtemp(join(folder, ".unspill-"));
+  await withStaging(folder, async (staging) => {
     for (const [index, name] of names.entries()) await writeFile(join(staging, `${index}`), files[name]);
     for (const name of names) await mkdir(dirname(join(folder, name)), { recursive: true });
     for (const [index, name] of names.entries()) await rename(join(staging, `${index}`), join(folder, name));
-  } catch (cause) {
-    if (cause instanceof InputError) throw cause;
-    throw new InputError(`Cannot write to ${folder}: ${(cause as Error).message}`, { cause });
-  } finally {
-    if (staging) await rm(staging, { recursive: true, force: true });
-  }
+  });
 }
 
 /** A simulated study has the file names of a real one, so it replaces only another, which `truthName` gives away. */

@@ -4,6 +4,7 @@ import { gzip } from "../../formats/byte-reader.ts";
 import type { OutputFiles } from "../../formats/input-file.ts";
 import { encodeNiftiGz, encodeNiftiHeader } from "../../formats/nifti.ts";
 import { encodeJson, encodeTsv } from "../../formats/results-files.ts";
+import { summariseVoxels } from "../../formats/voxels.ts";
 import type { PetSimulationOptions } from "./options.ts";
 import { type PetStudy, type SimulatedBlood, simulatePetStudy } from "./simulate.ts";
 
@@ -16,9 +17,8 @@ export interface PetEncodingOptions {
 const LEVELS = 2047;
 
 function largestMagnitude(frame: Float32Array): number {
-  let largest = 0;
-  for (let voxel = 0; voxel < frame.length; voxel++) largest = Math.max(largest, Math.abs(frame[voxel]));
-  return largest;
+  const { lowest, highest } = summariseVoxels(frame);
+  return Math.max(-lowest, highest);
 }
 
 function quantise(frame: Float32Array, slope: number, target: Int16Array): void {
