@@ -10,6 +10,7 @@ import { prepareLabelCheck } from "../dist/pet/label-check.js";
 import { placeRegions } from "../dist/pet/regions.js";
 import { brainRegions, headPainter, headPhantom } from "../dist/phantoms/head/head.js";
 import { HEAD_STRUCTURES } from "../dist/phantoms/head/structures.js";
+import { sphereFractions } from "../dist/phantoms/sphere.js";
 
 const HEAD_COUNT = Number(process.argv[2] ?? 12);
 const SHIFTS_MM = [0, 3, 10, 15];
@@ -18,6 +19,7 @@ const FLOW_PATTERNS = {
   "normal flow": flow,
   "left cortex at 40%": (part) => flow(part) * (/left-(fro|par|tem|occ|ins)/.test(part.name) ? 0.4 : 1),
   "striatum at twice": (part) => flow(part) * (/caudate|putamen/.test(part.name) ? 2 : 1),
+  "a tumour at 6 times": flow,
   "low contrast": ({ tissue, uptake }) => uptake * { grey: 1, white: 0.65, soft: 0.45 }[tissue],
 };
 /** With patterns that the first minutes should never show. */
@@ -39,6 +41,13 @@ const ATLASES = {
   "white matter only": only(/white/),
   "striatum and cerebellum": only(/caudate|putamen|cerebellum/),
 };
+
+function addTumour(image, regions, random) {
+  const brain = range(regions.data.length).filter((voxel) => regions.data[voxel]);
+  const centreMm = voxelCentreMm(regions, brain[Math.floor(random() * brain.length)]);
+  const shares = sphereFractions(image, { centreMm, diameterMm: 24 + 16 * random() });
+  for (const [voxel, share] of shares.entries()) image.data[voxel] += share * (6 - image.data[voxel]);
+}
 
 async function refusalOf(labels, image) {
   const check = prepareLabelCheck(placeRegions(labels, undefined, image).regions, {
@@ -67,6 +76,7 @@ for (const seed of range(101, 101 + HEAD_COUNT)) {
   ]);
   for (const [pattern, uptakeOf] of Object.entries(PATTERNS)) {
     const sharp = paint({ structures: HEAD_STRUCTURES.map(uptakeOf), arteries: 1.5, veins: 1.5 });
+    if (pattern.includes("tumour")) addTumour(sharp, regions, random);
     const image = await smoothVolume(sharp, [fwhmMm, fwhmMm, fwhmMm]);
     image.data = image.data.map((value) => value + 0.1 * Math.sqrt(value) * normal());
     for (const [atlas, labels] of atlases) {

@@ -1,7 +1,7 @@
 // Whether a label map would fit the head much better after a shift. The labels model an image as one level in each
 // region. That is tried on the uptake and on its edges: either alone can be drawn to a wrong place, by a bright
 // neighbour or by the next fold of cortex, but seldom both to the same.
-import { greatest, range, sum } from "d3-array";
+import { greatest, median, range, sum } from "d3-array";
 import {
   type Affine,
   composeAffines,
@@ -44,6 +44,8 @@ const LEAST_LABELLED_ML = 100;
 const SHIFT_MM = { least: 7, agreement: 5 };
 /** Shifted, the labels must explain this share of the edges; as given, at most this share of that. */
 const EXPLAINED = { leastShifted: 0.3, mostAsGiven: 0.75 };
+/** Of the median under the labels. Anything brighter, such as a tumour, would draw both searches to itself. */
+const BRIGHTEST = 1.5;
 const GOLDEN_FRACTION = (Math.sqrt(5) - 1) / 2;
 
 /** Places spread evenly below `length`, by a step that never falls in with an image's rows. */
@@ -59,15 +61,20 @@ function sampleOf({ voxels, weights, volumeMl }: Region, count: number, grid: Gr
   return { volumeMl, places, weights: new Float64Array(members.map((member) => weights[member] / total)) };
 }
 
-/** The region's mean and mean square. Beyond the image its last values go on. */
-function momentsAt({ shape, data }: Volume, { places, weights }: Sample, offset: Vec3): [number, number] {
+/** Beyond the image its last values go on. */
+function valueNear({ shape, data }: Volume, places: Float64Array, index: number, offset: Vec3): number {
+  const x = Math.min(Math.max(places[3 * index] + offset[0], 0), shape[0] - 1);
+  const y = Math.min(Math.max(places[3 * index + 1] + offset[1], 0), shape[1] - 1);
+  const z = Math.min(Math.max(places[3 * index + 2] + offset[2], 0), shape[2] - 1);
+  return linearAt(data, shape, x, y, z);
+}
+
+/** The region's mean and mean square. */
+function momentsAt(image: Volume, { places, weights }: Sample, offset: Vec3): [number, number] {
   let total = 0;
   let squares = 0;
   for (let index = 0; index < weights.length; index++) {
-    const x = Math.min(Math.max(places[3 * index] + offset[0], 0), shape[0] - 1);
-    const y = Math.min(Math.max(places[3 * index + 1] + offset[1], 0), shape[1] - 1);
-    const z = Math.min(Math.max(places[3 * index + 2] + offset[2], 0), shape[2] - 1);
-    const value = linearAt(data, shape, x, y, z);
+    const value = valueNear(image, places, index, offset);
     total += weights[index] * value;
     squares += weights[index] * value * value;
   }
@@ -96,6 +103,14 @@ function energyAt(image: Volume, samples: Sample[], toImage: Affine, shiftMm: Ve
   return energy;
 }
 
+function withoutHotSpots(image: Volume, samples: Sample[]): Volume {
+  const values = samples.flatMap(({ places, weights }) =>
+    Array.from(weights, (_, index) => valueNear(image, places, index, NO_SHIFT)),
+  );
+  const highest = BRIGHTEST * (median(values) ?? 0);
+  return { ...image, data: image.data.map((value) => Math.min(value, highest)) };
+}
+
 /** The shift in patient coordinates that the regions on `grid` plainly need, if any. `uptake` is a coarse copy. */
 export async function neededLabelShift(regions: Region[], grid: Grid, uptake: Volume): Promise<Vec3 | undefined> {
   const labelledMl = sum(regions, ({ volumeMl }) => volumeMl);
@@ -114,13 +129,14 @@ export async function neededLabelShift(regions: Region[], grid: Grid, uptake: Vo
       bestOf(lattice(NO_SHIFT, SEARCH.latticeMm, SEARCH.reachMm)),
     );
   };
-  const edges = await edgesOf(uptake);
+  const levelled = withoutHotSpots(uptake, samples);
+  const edges = await edgesOf(levelled);
   const shiftMm = bestShift(edges);
   const [given, shifted] = [NO_SHIFT, shiftMm].map((each) => energyAt(edges, samples, toImage, each));
   const isNeeded =
     Math.hypot(...shiftMm) >= SHIFT_MM.least &&
     shifted.explained >= EXPLAINED.leastShifted * shifted.all &&
     given.explained <= EXPLAINED.mostAsGiven * shifted.explained &&
-    distanceMm(shiftMm, bestShift(uptake)) <= SHIFT_MM.agreement;
+    distanceMm(shiftMm, bestShift(levelled)) <= SHIFT_MM.agreement;
   return isNeeded ? shiftMm : undefined;
 }
