@@ -5,8 +5,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { Inputs } from "../dist/cli/node.js";
 import { smoothVolume } from "../dist/compute/smooth.js";
+import { averageOnto } from "../dist/core/average.js";
 import { transformPoint } from "../dist/core/grid.js";
-import { averageOnto } from "../dist/core/resample.js";
 import { readVolume } from "../dist/formats/volume.js";
 import { HALF_ATLAS_GRID, HEAD_STRUCTURES } from "../dist/phantoms/head/structures.js";
 

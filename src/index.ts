@@ -1,4 +1,5 @@
 export { smoothVolume } from "./compute/smooth.ts";
+export { averageOnto } from "./core/average.ts";
 export type { BloodSamples } from "./core/blood.ts";
 export { BUILT_IN_CAMERAS, builtInCamera } from "./core/built-in-cameras.ts";
 export type { Camera, Collimator } from "./core/camera.ts";
@@ -10,7 +11,6 @@ export type { KineticModel } from "./core/kinetic-models.ts";
 export type { RunOptions } from "./core/progress.ts";
 export type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "./core/projections.ts";
 export type { RegionCurves } from "./core/region-curves.ts";
-export { averageOnto } from "./core/resample.ts";
 export { type Provenance, type ResultsHeader, VERSION } from "./core/results.ts";
 export type { ReadAnyOptions } from "./formats/any-file.ts";
 export type { ReadBloodOptions } from "./formats/blood-table.ts";

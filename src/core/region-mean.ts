@@ -1,4 +1,4 @@
-import type { WeightedVoxels } from "./resample.ts";
+import type { WeightedVoxels } from "./label-fractions.ts";
 
 /** Voxels that are not numbers, as reslicing leaves at the edges, are left out. NaN where none remains. */
 export function regionMean(values: Float32Array, { voxels, weights }: WeightedVoxels): number {

@@ -7,8 +7,8 @@ import { boxAroundVoxels } from "../core/box.ts";
 import { InputError } from "../core/errors.ts";
 import { type Box, emptyVolume, type Grid, subGrid, type Vec3, vec3, voxelCount, voxelSizeMm } from "../core/grid.ts";
 import { gtmSolver } from "../core/gtm.ts";
+import type { WeightedVoxels } from "../core/label-fractions.ts";
 import { regionMean } from "../core/region-mean.ts";
-import type { WeightedVoxels } from "../core/resample.ts";
 import type { Region } from "./regions.ts";
 import { indicesWhere } from "./segmentation/foreground.ts";
 

@@ -1,6 +1,6 @@
 import type { Volume, VoxelArray } from "../core/grid.ts";
+import type { WeightedVoxels } from "../core/label-fractions.ts";
 import { regionMean } from "../core/region-mean.ts";
-import type { WeightedVoxels } from "../core/resample.ts";
 import type { FrameSource } from "./frame-source.ts";
 
 function positiveIndices(data: VoxelArray): number[] {

@@ -1,6 +1,6 @@
 import { InputError } from "../core/errors.ts";
 import { type Grid, type Volume, type VoxelArray, voxelVolumeMl } from "../core/grid.ts";
-import { labelVoxels, type WeightedVoxels } from "../core/resample.ts";
+import { labelVoxels, type WeightedVoxels } from "../core/label-fractions.ts";
 
 export interface Region extends WeightedVoxels {
   label: number;

@@ -1,6 +1,7 @@
 import { max } from "d3-array";
 import { contours } from "d3-contour";
 import { encode as encodePng } from "fast-png";
+import { averageOnto } from "../core/average.ts";
 import { boxBetween } from "../core/box.ts";
 import { formatNumber } from "../core/format-number.ts";
 import {
@@ -15,7 +16,6 @@ import {
   type VoxelArray,
   vec3,
 } from "../core/grid.ts";
-import { averageOnto } from "../core/resample.ts";
 import { html, type Markup } from "./html.ts";
 
 export type Plane = "axial" | "coronal" | "sagittal";

@@ -1,5 +1,6 @@
 import { quantile } from "d3-array";
 import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
+import { averageOnto } from "../core/average.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import { formatNumber } from "../core/format-number.ts";
 import {
@@ -11,7 +12,6 @@ import {
   type VoxelArray,
   voxelSizeMm,
 } from "../core/grid.ts";
-import { averageOnto } from "../core/resample.ts";
 import type { PatientImage } from "../formats/image-facts.ts";
 import type { Attenuation } from "./study.ts";
 

@@ -13,7 +13,7 @@ import {
   vec3,
   voxelVolumeMl,
 } from "../core/grid.ts";
-import { labelFractions } from "../core/resample.ts";
+import { labelFractions } from "../core/label-fractions.ts";
 import { type Sphere, sphereFractions, sphereVolumeMl } from "../phantoms/sphere.ts";
 
 export interface BoundsMm {

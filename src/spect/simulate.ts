@@ -3,6 +3,7 @@ import { addPoissonNoise } from "../compute/noise.ts";
 import { withWorkspace } from "../compute/workspace.ts";
 import { total } from "../core/arrays.ts";
 import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
+import { averageOnto } from "../core/average.ts";
 import type { Camera } from "../core/camera.ts";
 import { InputError, requireInRange, requireIntegerInRange } from "../core/errors.ts";
 import {
@@ -17,7 +18,6 @@ import {
   voxelVolumeMl,
 } from "../core/grid.ts";
 import type { EnergyWindow, ProjectionGeometry, ProjectionScan } from "../core/projections.ts";
-import { averageOnto } from "../core/resample.ts";
 import type { Sphere } from "../phantoms/sphere.ts";
 import { type TorsoOptions, torsoActivity, torsoBody, torsoSpheres } from "../phantoms/torso.ts";
 import { attenuationConverter, USUAL_PHOTOPEAK_KEV } from "./attenuation.ts";

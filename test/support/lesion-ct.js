@@ -1,7 +1,7 @@
 import { randomNormal } from "d3-random";
+import { averageOnto } from "../../dist/core/average.js";
 import { centredGrid, emptyVolume, refineGrid, voxelCentreMm } from "../../dist/core/grid.js";
 import { seededRandom } from "../../dist/core/random.js";
-import { averageOnto } from "../../dist/core/resample.js";
 import { smoothVolume } from "../../dist/index.js";
 
 /** A 96 mm cube of CT from `densityAt(x, y, z)` in HU, with partial volumes, a scanner's blur, noise, and air and a body wall at the front. */

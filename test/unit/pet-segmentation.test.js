@@ -2,8 +2,9 @@ import { randomNormal } from "d3-random";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { voxelCentreMm } from "../../dist/core/grid.js";
+import { labelVoxels } from "../../dist/core/label-fractions.js";
 import { seededRandom } from "../../dist/core/random.js";
-import { labelVoxels, sampleLinear } from "../../dist/core/resample.js";
+import { sampleLinear } from "../../dist/core/resample.js";
 import { centredGrid, extractForeground, segmentKmeans, segmentLma, segmentSca } from "../../dist/index.js";
 import { connectedPieces } from "../../dist/pet/segmentation/foreground.js";
 

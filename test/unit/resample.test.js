@@ -1,8 +1,9 @@
 import { sum } from "d3-array";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { averageOnto } from "../../src/core/average.ts";
 import { affineFromAxes, centredGrid, transformPoint, voxelVolumeMl } from "../../src/core/grid.ts";
-import { averageOnto, labelFractions } from "../../src/core/resample.ts";
+import { labelFractions } from "../../src/core/label-fractions.ts";
 
 const target = centredGrid([20, 20, 20], [4, 4, 3]);
 

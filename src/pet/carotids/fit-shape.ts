@@ -1,6 +1,7 @@
 // Fits the carotids' widths and the image's resolution to the map of arterial blood. A thin tube under a wide blur looks
 // much like a wide tube under a thin one, so one of the two is always held: the blood samples then settle which it is.
 import { groups, mean, range, sum } from "d3-array";
+import { averageOnto } from "../../core/average.ts";
 import {
   affineDeterminant,
   refineGrid,
@@ -12,7 +13,6 @@ import {
   voxelSizeMm,
 } from "../../core/grid.ts";
 import { fitLeastSquares } from "../../core/least-squares.ts";
-import { averageOnto } from "../../core/resample.ts";
 import { indicesWhere } from "../segmentation/foreground.ts";
 import { gaussianBlur } from "./blur.ts";
 import { fitPath } from "./fit-path.ts";

@@ -1,5 +1,6 @@
+import { averageOnto } from "../../core/average.ts";
 import { type Grid, type Vec3, type Volume, type VoxelArray, voxelCentreMm } from "../../core/grid.ts";
-import { averageOnto, type WeightedVoxels } from "../../core/resample.ts";
+import type { WeightedVoxels } from "../../core/label-fractions.ts";
 import type { BolusImage } from "../bolus.ts";
 import { maskVoxels } from "../region-curves.ts";
 import { fwhmAlongGrid } from "../settings.ts";

@@ -1,5 +1,5 @@
 import { type Grid, invertAffine, transformPoint, type Vec3, voxelCount, voxelSizeMm } from "../../core/grid.ts";
-import type { WeightedVoxels } from "../../core/resample.ts";
+import type { WeightedVoxels } from "../../core/label-fractions.ts";
 import { maskVoxels } from "../region-curves.ts";
 
 /** In units of the resolution: tissue is sampled between two distances from the carotids, and clear of the veins. */

@@ -1,7 +1,7 @@
 import { greatest, sum } from "d3-array";
 import { weightedMean } from "../../core/arrays.ts";
 import { type Box, type Vec3, vec3 } from "../../core/grid.ts";
-import type { WeightedVoxels } from "../../core/resample.ts";
+import type { WeightedVoxels } from "../../core/label-fractions.ts";
 import type { Layout } from "../layout.ts";
 import { type Lesion, type Outlines, shiftOutlines } from "../outlines.ts";
 import type { Response } from "../response.ts";

@@ -1,5 +1,6 @@
 import { cumsum, sum } from "d3-array";
 import type { SharedInts, Workspace } from "../../compute/workspace.ts";
+import { averageOnto } from "../../core/average.ts";
 import { InputError } from "../../core/errors.ts";
 import {
   affineFromAxes,
@@ -13,7 +14,6 @@ import {
   vec3,
   voxelSizeMm,
 } from "../../core/grid.ts";
-import { averageOnto } from "../../core/resample.ts";
 import { wholeVectors } from "../layout.ts";
 import type { EmissionLine } from "./emission-lines.ts";
 import { totalPerMm } from "./materials.ts";

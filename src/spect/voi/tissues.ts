@@ -1,7 +1,7 @@
 import { cross, maxIndex, sum } from "d3-array";
 import { total } from "../../core/arrays.ts";
+import { averageOnto } from "../../core/average.ts";
 import { refineGrid, type Volume, type VoxelArray, voxelSizeMm, voxelVolumeMl } from "../../core/grid.ts";
-import { averageOnto } from "../../core/resample.ts";
 import type { Acquisition } from "../acquisition.ts";
 import type { Outlines } from "../outlines.ts";
 import type { Voi } from "./placement.ts";

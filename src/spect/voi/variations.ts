@@ -1,7 +1,7 @@
 // How the model's image changes when an outline moves, grows or blurs. Projected, each is one more template.
 import { total } from "../../core/arrays.ts";
+import { averageOnto } from "../../core/average.ts";
 import { type Grid, refineGrid, subGrid, voxelCount, voxelSizeMm } from "../../core/grid.ts";
-import { averageOnto } from "../../core/resample.ts";
 import type { Lesion, Outlines } from "../outlines.ts";
 import { boxAround, type Voi } from "./placement.ts";
 import { combine, type Tissue } from "./tissues.ts";

@@ -2,9 +2,9 @@
 import { range } from "d3-array";
 import { type Curve, interpolate } from "../../core/curve.ts";
 import { frameMiddleSeconds } from "../../core/dynamic-scan.ts";
+import type { WeightedVoxels } from "../../core/label-fractions.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import { regionMean } from "../../core/region-mean.ts";
-import type { WeightedVoxels } from "../../core/resample.ts";
 import { surroundingTissue } from "../../pet/carotids/surroundings.ts";
 import { solveChen } from "../../pet/chen.ts";
 import { integralsAt } from "../../pet/kinetics/input-curve.ts";

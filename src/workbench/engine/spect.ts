@@ -1,9 +1,10 @@
 import { transfer } from "comlink";
+import { averageOnto } from "../../core/average.ts";
 import { InputError } from "../../core/errors.ts";
 import type { Volume } from "../../core/grid.ts";
 import type { RunOptions } from "../../core/progress.ts";
 import type { ProjectionScan } from "../../core/projections.ts";
-import { averageOnto, sampleLinear } from "../../core/resample.ts";
+import { sampleLinear } from "../../core/resample.ts";
 import { encodeLabels } from "../../formats/labels.ts";
 import { fitChoices, outlineStudyPoints, type QuantifyArguments, readGivenLabels } from "../../jobs/spect-outlines.ts";
 import { readBeds, reconstructOptions } from "../../jobs/spect-study.ts";

@@ -1,9 +1,9 @@
 import { useSignal } from "@preact/signals";
 import { nice } from "d3-array";
 import type { ComponentChildren, VNode } from "preact";
+import { averageOnto } from "../../core/average.ts";
 import { frameMiddleSeconds } from "../../core/dynamic-scan.ts";
 import { centredGrid } from "../../core/grid.ts";
-import { averageOnto } from "../../core/resample.ts";
 import { SECONDS_PER_MINUTE } from "../../core/units.ts";
 import { chart, PALETTE, type Series } from "../../report/chart.ts";
 import { html } from "../../report/html.ts";
