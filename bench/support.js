@@ -18,7 +18,8 @@ export const THREADS = 2;
 export function timeCommand(words, repeats = 3) {
   const runs = Array.from({ length: repeats }, () => {
     const start = performance.now();
-    const run = spawnSync(process.execPath, [COMMAND, ...words.map(String)], {
+    // A child starts with its parent's peak memory, so a shell stands between them.
+    const run = spawnSync("sh", ["-c", '"$@"; exit', "sh", process.execPath, COMMAND, ...words.map(String)], {
       env: { ...process.env, NODE_OPTIONS: `--import=${REPORT_PEAK}` },
       encoding: "utf8",
     });
