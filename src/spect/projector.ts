@@ -1,6 +1,7 @@
 import { max, range } from "d3-array";
 import { RECORD_FIELDS } from "../compute/kernels.generated.ts";
 import { type SharedFloats, type SharedInts, type Workspace, withWorkspace } from "../compute/workspace.ts";
+import { scaleInPlace } from "../core/arrays.ts";
 import { type Box, transformPoint, vec3 } from "../core/grid.ts";
 import { RADIANS_PER_DEGREE } from "../core/units.ts";
 import { GUARD_SLICES, type Layout, toColumns, wholeVectors } from "./layout.ts";
@@ -41,8 +42,7 @@ function packAttenuation(
   for (const [index, position] of positions.entries()) muColumnAt[position] = index + 1;
   const mu = workspace.floats((positions.length + 1) * layout.columnLength);
   toColumns(muPerCm, sliceLength, positions, mu.subarray(layout.columnLength), layout.columnLength);
-  const binCm = layout.geometry.binMm / 10;
-  for (let index = 0; index < mu.length; index++) mu[index] *= binCm;
+  scaleInPlace(mu, layout.geometry.binMm / 10);
   return { mu, muColumnAt };
 }
 

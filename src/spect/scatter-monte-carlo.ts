@@ -1,5 +1,5 @@
 import { type SharedFloats, type Workspace, withWorkspace } from "../compute/workspace.ts";
-import { total, weightedMean } from "../core/arrays.ts";
+import { scaleInPlace, total, weightedMean } from "../core/arrays.ts";
 import type { RunOptions } from "../core/progress.ts";
 import type { MonteCarloProjector, Sampling } from "./monte-carlo/projector.ts";
 import { smoothScatter } from "./monte-carlo/smooth-scatter.ts";
@@ -60,7 +60,7 @@ export async function monteCarloScatter(
       histories,
       onProgress: (fraction) => onProgress?.("Following photons", fraction),
     });
-    for (let index = 0; index < state.image.length; index++) state.image[index] *= scale;
+    scaleInPlace(state.image, scale);
     const forwardDetail = await projector.typicalScatter(state.image);
     await forwardDetail(state.image, projections);
     for (let index = 0; index < remainder.length; index++)

@@ -1,6 +1,6 @@
 import { smoothInPlace } from "../compute/smooth.ts";
 import { withWorkspace } from "../compute/workspace.ts";
-import { total } from "../core/arrays.ts";
+import { addScaled, total } from "../core/arrays.ts";
 import { InputError, requireInRange } from "../core/errors.ts";
 import type { EnergyWindow, ProjectionGeometry } from "../core/projections.ts";
 import { FWHM_PER_SIGMA } from "../core/units.ts";
@@ -56,7 +56,7 @@ export async function windowScatter(
     const estimate = workspace.floats(peak.counts.length);
     for (const window of (method === "tew" ? [lower, upper] : [lower]) as EnergyWindow[]) {
       const factor = scatterFactor ?? windowWidthKeV(peak) / (2 * windowWidthKeV(window));
-      for (let index = 0; index < estimate.length; index++) estimate[index] += factor * window.counts[index];
+      addScaled(estimate, window.counts, factor);
     }
     const { bins, rows, binMm, rowMm, anglesDeg } = geometry;
     const sigmaMm = SMOOTHING_FWHM_MM / FWHM_PER_SIGMA;

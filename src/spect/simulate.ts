@@ -1,7 +1,7 @@
 import { range } from "d3-array";
 import { addPoissonNoise } from "../compute/noise.ts";
 import { withWorkspace } from "../compute/workspace.ts";
-import { total } from "../core/arrays.ts";
+import { scaleInPlace, total } from "../core/arrays.ts";
 import { attenuationPerCm } from "../core/attenuation-coefficients.ts";
 import { averageOnto } from "../core/average.ts";
 import type { Camera } from "../core/camera.ts";
@@ -82,17 +82,12 @@ interface Subject {
   muOn(grid: Grid): Volume;
 }
 
-function scaled<Values extends Float32Array>(values: Values, factor: number): Values {
-  for (let index = 0; index < values.length; index++) values[index] *= factor;
-  return values;
-}
-
 function subjectOf(options: SimulateOptions, photopeakKeV: number): Subject {
   const { maps } = options;
   if (!maps) {
     requireInRange("--contrast", options.contrast ?? 8, 0, 1000);
     requireIntegerInRange("--spheres", options.sphereCount ?? 20, 1, 20);
-    const times = (volume: Volume, factor: number): Volume => ({ ...volume, data: scaled(volume.data, factor) });
+    const times = (volume: Volume, factor: number): Volume => ({ ...volume, data: scaleInPlace(volume.data, factor) });
     return {
       centreMm: [0, 0, 0],
       activityOn: (grid) => times(torsoActivity(grid, options), TORSO_BACKGROUND_KBQ_PER_ML),
@@ -285,7 +280,7 @@ export async function simulateSpect(options: SimulateOptions = {}): Promise<Simu
   );
   const scanOf = (rates: EnergyWindow[]): ProjectionScan => ({
     geometry,
-    windows: rates.map((window) => ({ ...window, counts: scaled(window.counts, secondsPerView) })),
+    windows: rates.map((window) => ({ ...window, counts: scaleInPlace(window.counts, secondsPerView) })),
     secondsPerView,
     ...facts,
     warnings: [],

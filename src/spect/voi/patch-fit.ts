@@ -1,6 +1,6 @@
 import { range } from "d3-array";
 import { type SharedFloats, type Workspace, withWorkspace } from "../../compute/workspace.ts";
-import { total } from "../../core/arrays.ts";
+import { addScaled, total } from "../../core/arrays.ts";
 import type { Box } from "../../core/grid.ts";
 import type { Acquisition } from "../acquisition.ts";
 import type { Operator, Patches } from "../operator.ts";
@@ -55,7 +55,7 @@ export async function prepareFitData(
 ): Promise<FitData> {
   const expected = workspace.floats(counts.length);
   await operator.forward(image, expected);
-  for (let index = 0; index < expected.length; index++) expected[index] += scatter.projections[index];
+  addScaled(expected, scatter.projections, 1);
   return {
     acquisition,
     operator,

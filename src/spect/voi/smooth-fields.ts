@@ -1,7 +1,7 @@
 // Uptake is never uniform, and the reconstruction outside a VOI is noisy. Both reach the fit as smooth departures from
 // the tissues' own levels, which are modelled here as cosines with a prior that falls with frequency.
 import { cross, range } from "d3-array";
-import { total } from "../../core/arrays.ts";
+import { addScaled, total } from "../../core/arrays.ts";
 import { type Box, type Vec3, vec3, voxelSizeMm } from "../../core/grid.ts";
 import type { Patches } from "../operator.ts";
 import type { Lesion } from "../outlines.ts";
@@ -91,8 +91,7 @@ function corePattern(voi: Voi, fractions: Float32Array, diameterMm: number): Flo
   const stepVariance = Math.min(...voxelSizeMm(voi.grid)) ** 2 / 4;
   const blurred = fractions.slice();
   for (let variance = 0; variance < Math.min(diameterMm / 5, voi.fwhmMm / 2) ** 2; variance += stepVariance) {
-    const change = halfLaplacian(blurred, voi.grid);
-    for (let index = 0; index < blurred.length; index++) blurred[index] += stepVariance * change[index];
+    addScaled(blurred, halfLaplacian(blurred, voi.grid), stepVariance);
   }
   // The blur falls from about 1 in the core to 0.4 at the surface; this makes its spread about 1.
   return fractions.map((fraction, index) => 5 * fraction * blurred[index]);

@@ -1,5 +1,5 @@
 import { cross, maxIndex, sum } from "d3-array";
-import { total } from "../../core/arrays.ts";
+import { addScaled, total } from "../../core/arrays.ts";
 import { averageOnto } from "../../core/average.ts";
 import { refineGrid, type Volume, type VoxelArray, voxelSizeMm, voxelVolumeMl } from "../../core/grid.ts";
 import type { Acquisition } from "../acquisition.ts";
@@ -51,7 +51,7 @@ function splitByCt(
     const fractions = unlabelled.map((free, index) =>
       Math.max(0, Math.min(free, 1 - (denser?.[index] ?? 0)) - shared[index]),
     );
-    for (let index = 0; index < shared.length; index++) shared[index] += fractions[index];
+    addScaled(shared, fractions, 1);
     return [name, fractions];
   });
 }
@@ -120,8 +120,6 @@ export function voiTissues(voi: Voi, outlines: Outlines, acquisition?: Acquisiti
 /** Σ weight · fractions over the tissues. */
 export function combine(tissues: Tissue[], weights: number[], length: number): Float32Array {
   const image = new Float32Array(length);
-  for (const [order, { fractions }] of tissues.entries()) {
-    for (let index = 0; index < length; index++) image[index] += weights[order] * fractions[index];
-  }
+  for (const [order, { fractions }] of tissues.entries()) addScaled(image, fractions, weights[order]);
   return image;
 }
