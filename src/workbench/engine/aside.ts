@@ -1,5 +1,6 @@
 // Each of these runs on a thread of its own, while the engine goes on computing.
 import { type Remote, transfer, wrap } from "comlink";
+import { readAhead } from "../../formats/read-ahead.ts";
 import type { FileWork } from "./file-worker.ts";
 
 type Bytes = Uint8Array<ArrayBuffer>;
@@ -18,15 +19,15 @@ function startWorker(): { work: Remote<FileWork>; stop(): void } {
 
 export function gunzipAside(blob: Blob): ReadableStream<Bytes> {
   const { work, stop } = startWorker();
-  const asked: Promise<Bytes | undefined>[] = [];
+  function* requests(): Generator<Blob> {
+    for (;;) yield blob;
+  }
+  const blocks = readAhead(requests(), (same) => work.nextGunzipped(same), BLOCKS_AHEAD);
   return new ReadableStream({
     async pull(controller) {
-      while (asked.length < BLOCKS_AHEAD) asked.push(work.nextGunzipped(blob));
-      // A failure is raised in its turn.
-      for (const block of asked) block.catch(() => {});
       let block: Bytes | undefined;
       try {
-        block = await asked.shift();
+        block = (await blocks.next()).value;
       } finally {
         if (!block) stop();
       }
